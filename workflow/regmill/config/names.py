@@ -1,0 +1,38 @@
+"""How names in the config meet names in the data, and how both become keys."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+from regmill.problems import Problem, suggest
+
+_SIGNS = {"+": "plus", "<": "lt", ">": "gt", "≤": "le", "≥": "ge"}
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: composed accents, single spaces, none at the ends."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").replace("\ufeff", "").split())
+
+
+def slug(text: str) -> str:
+    """Letters, digits and underscores. Signs are spelt out, so that grades A+, A and A- keep apart."""
+    if text.isidentifier():
+        return text
+    text = re.sub(r"^-|-$", " minus ", text)
+    text = "".join(f" {_SIGNS[sign]} " if sign in _SIGNS else sign for sign in text)
+    return "_".join(re.findall(r"\w+", text)) or "_".join(f"u{ord(sign):x}" for sign in text)
+
+
+def match_column(name: str, columns: Collection[str]) -> str | None:
+    """The column that a name means: itself, or the only one that differs from it in letter case alone."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if column.casefold() == tidy(name).casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, columns: Collection[str]) -> str:
+    found = match_column(name, columns)
+    if found is None:
+        raise Problem(f"there is no column '{name}'. {suggest(name, columns)}")
+    return found

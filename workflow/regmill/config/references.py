@@ -1,0 +1,131 @@
+"""Checks that span entries: names, what they refer to, and what can be compared."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePosixPath, PureWindowsPath
+
+from regmill.config import schema
+from regmill.config.formula import parse_formula, term_key, term_name
+from regmill.problems import Problem, suggest
+
+FILLED_DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".pptx", ".docx")
+SCANNED_DOCUMENTS = (".qmd", ".tex", ".typ")
+_RESERVED = ("datasets", "models", "selections", "comparisons", "evaluations", "numbers", "table", "figure")
+
+
+def check_references(config: schema.Config, declared: dict[str, list[str]], grids: dict[str, list[str]]) -> list[Problem]:
+    """Also settles what was left implicit: the only dataset, the members of a grid, and the spelling of paths."""
+    return [
+        *_names(declared, grids),
+        *_datasets(config, declared["datasets"]),
+        *_lineups(config, {*declared["models"], *declared["selections"]}, grids),
+        *_kept_terms(config),
+        *_paths(config),
+    ]
+
+
+def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Iterator[Problem]:
+    seen: dict[tuple[str, str], str] = {}
+    for section, names in declared.items():
+        space = "models" if section == "selections" else section
+        for name in names:
+            if not schema.NAME.fullmatch(name):
+                yield Problem(f"'{name}' cannot be a name. {schema.NAME_RULE}", section, name)
+            elif section == "numbers" and name in _RESERVED:
+                yield Problem(f"'{name}' is a reserved word in documents. Choose another name.", section, name)
+            elif (space, name.casefold()) in seen or (space == "models" and name in grids):
+                other = seen.get((space, name.casefold()), f"the grid {name}")
+                yield Problem(f"duplicate of {other} (letter case aside). Rename one.", section, name)
+            seen[space, name.casefold()] = f"{section}.{name}"
+
+
+def _datasets(config: schema.Config, datasets: list[str]) -> Iterator[Problem]:
+    for section in ("models", "selections"):
+        for name, model in getattr(config, section).items():
+            if model.dataset is None and len(datasets) == 1:
+                model.dataset = datasets[0]
+            elif model.dataset is None:
+                yield Problem(f"say which dataset it uses. {suggest('', datasets)}", section, name, "dataset")
+            elif model.dataset not in datasets:
+                message = f"there is no dataset '{model.dataset}'. {suggest(model.dataset, datasets)}"
+                yield Problem(message, section, name, "dataset")
+    for name, evaluation in config.evaluations.items():
+        later = evaluation.split.dataset if isinstance(evaluation.split, schema.Split) else None
+        if later and later not in datasets:
+            yield Problem(f"there is no dataset '{later}'. {suggest(later, datasets)}", "evaluations", name, "split")
+
+
+def _lineups(config: schema.Config, known: set[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
+    valid: dict[str, schema.Model] = {**config.models, **config.selections}
+    for section in ("comparisons", "tables", "evaluations"):
+        for name, lineup in getattr(config, section).items():
+            lineup.models = [member for given in lineup.models for member in grids.get(given, [given])]
+            messages = [
+                f"there is no model '{member}'. {suggest(member, [*sorted(known), *grids])}"
+                for member in lineup.models
+                if member not in known
+            ]
+            messages += [f"'{one}' is listed twice." for one, count in Counter(lineup.models).items() if count > 1]
+            if section != "tables":
+                models = {member: valid[member] for member in lineup.models if member in valid}
+                messages += _incomparable(models, by_likelihood=section == "comparisons")
+            yield from (Problem(message, section, name, "models") for message in messages)
+
+
+def _incomparable(models: dict[str, schema.Model], by_likelihood: bool) -> Iterator[str]:
+    way_out = "Put them under tables: to show them side by side without a ranking."
+    traits = {
+        name: {
+            "dataset": model.dataset,
+            "outcome": str(parse_formula(model.formula).outcome),
+            "likelihood": "normal" if model.family == "gaussian" else "binomial",
+            "weights": (model.weights or "none") if by_likelihood else None,
+        }
+        for name, model in models.items()
+    }
+    first = next(iter(models), "")
+    for name, model in models.items():
+        if by_likelihood and model.penalty:
+            yield f"{name} is penalised, so it has no AIC or BIC. Judge it under evaluations: instead."
+        for trait, value in traits[name].items():
+            if value != (other := traits[first][trait]):
+                yield f"{first} and {name} cannot be compared: they differ in {trait} ({other} against {value}). {way_out}"
+                return
+
+
+def _kept_terms(config: schema.Config) -> Iterator[Problem]:
+    for name, selection in config.selections.items():
+        terms = parse_formula(selection.formula).terms
+        known = {spelling.replace(" ", ""): term_name(t) for t in terms for spelling in (term_name(t), term_key(t))}
+        for kept in selection.keep:
+            if kept.replace(" ", "") not in known:
+                message = f"'{kept}' is not a term of the formula. {suggest(kept, known.values())}"
+                yield Problem(message, "selections", name, "keep")
+        selection.keep = sorted({known.get(kept.replace(" ", ""), kept) for kept in selection.keep})
+
+
+def _paths(config: schema.Config) -> Iterator[Problem]:
+    config.results = _normal(config.results)
+    if not _is_inside(config.results) or config.results.split("/")[0] in (".", ".regmill", ".snakemake", ".git"):
+        yield Problem("results must be a folder of its own inside the project, such as results/week2.", "results")
+    config.documents = list(dict.fromkeys(map(_normal, config.documents)))
+    for index, document in enumerate(config.documents):
+        if not document.lower().endswith(kinds := FILLED_DOCUMENTS + SCANNED_DOCUMENTS):
+            yield Problem(f"{document} is not a kind of document that regmill reads: {' '.join(kinds)}.", "documents", index)
+        elif not _is_inside(document) or PurePosixPath(document).is_relative_to(config.results):
+            yield Problem(f"keep {document} inside the project, and outside {config.results}/.", "documents", index)
+    for name, dataset in config.datasets.items():
+        if dataset.path:
+            dataset.path = _normal(dataset.path)
+            if PurePosixPath(dataset.path).is_relative_to(config.results):
+                message = f"{dataset.path} is inside {config.results}/, where regmill writes. Move one of them."
+                yield Problem(message, "datasets", name, "path")
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def _is_inside(path: str) -> bool:
+    return not PureWindowsPath(path).anchor and path.split("/")[0] != ".."

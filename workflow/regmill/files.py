@@ -1,0 +1,79 @@
+"""Reading users' files, and writing regmill's own so that damage cannot pass unseen."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import orjson
+import xxhash
+
+from regmill import limits
+from regmill.problems import Problem
+
+CACHE = ".regmill"
+
+
+def to_json(value: Any, pretty: bool = False) -> bytes:
+    """Strict JSON: NaN and infinities become null."""
+    layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE if pretty else 0
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | layout)
+
+
+def checksum(content: Any) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
+
+def file_checksum(path: str) -> str:
+    with open(path, "rb", buffering=0) as file:
+        digest = xxhash.xxh3_128()
+        while block := file.read(1 << 18):
+            digest.update(block)
+        return digest.hexdigest()
+
+
+def file_sha256(path: str) -> str:
+    with open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
+            raise Problem(f"{path} is larger than {limits.FILE_BYTES:,} bytes. Save only what you need.")
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: str) -> list[int] | None:
+    """Changes whenever the file does: on POSIX, not even `touch -r` can put ctime back."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def read_unchanged(path: str, sha256: str) -> bytes:
+    """A user's file, provided that it is still the one that the build was planned for."""
+    content = Path(path).read_bytes()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise Problem(f"{path} changed during the build. Build again.")
+    return content
+
+
+def replace_file(path: str | Path, content: bytes) -> None:
+    partial = Path(f"{path}.partial")
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    partial.write_bytes(content)
+    os.replace(partial, path)
+
+
+def sealed(value: Any) -> bytes:
+    """JSON under a line with its checksum."""
+    body = to_json(value)
+    return checksum(body).encode() + b"\n" + body
+
+
+def read_sealed(path: str | Path) -> Any:
+    """None if the file is missing or damaged."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            seal, _, body = file.readall().partition(b"\n")
+    except OSError:
+        return None
+    return orjson.loads(body) if seal == checksum(body).encode() else None
