@@ -1,0 +1,1 @@
+"""From a saved file to typed columns, and the checks on them."""

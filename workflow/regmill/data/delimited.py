@@ -1,0 +1,143 @@
+"""CSV, TSV and whitespace-separated text."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from regmill.config.text import decode
+from regmill.data.layout import HEAD_ROWS, Header, Rows, cut_table, find_header
+from regmill.data.source import Cells, Source
+from regmill.problems import Problem
+
+_HEAD_CHARACTERS = 2_000_000
+_SAMPLE_CHARACTERS = 20_000
+
+
+def read_delimited(content: bytes, options: dict[str, Any]) -> Source:
+    text = decode(content, options.get("encoding"))
+    head = text[:_HEAD_CHARACTERS]
+    given = options.get("separator")
+    separator = {"tab": "\t", "whitespace": " "}.get(given, given) if given else _find_separator(head)
+    wanted = HEAD_ROWS + (options.get("header") or 0)
+    rows, line_ends = [], []
+    for row, line in itertools.islice(_rows(head, separator), wanted):
+        rows.append(row)
+        line_ends.append(line)
+    header = find_header(rows, options.get("header"))
+    names = _names(rows, header)
+    short = None
+    # pyarrow knows neither runs of spaces nor a space before a quote.
+    plain = separator != " " and separator.isascii() and f'{separator} "' not in head
+    quoted = '"' in text
+    texts = _parse_regular(text, separator, line_ends[header.body - 1], len(names), quoted) if plain else None
+    if texts is None:
+        texts, short = _parse_ragged(text, separator, header, names)
+    if quoted:
+        _refuse_open_quote(texts, separator, header)
+    source = cut_table(names, [Cells(column) for column in texts], header, short)
+    source.reading["separator"] = separator
+    return source
+
+
+def _find_separator(head: str) -> str:
+    from clevercsv import Detector
+
+    if declared := re.match(r'"?sep=(.)', head):  # Excel's own hint
+        return declared[1]
+    lines = [" ".join(filter(None, line.split(" "))) for line in head.replace("\0", "").splitlines()[:60]]
+    sample = "\n".join(lines[: max(8, _SAMPLE_CHARACTERS // max(map(len, [*lines, " "])))])
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
+    return (dialect and dialect.delimiter) or ","
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each row, and the line on which it ends."""
+    lines: Any = io.StringIO(text, newline="")
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    last = 0
+    try:
+        for row in reader:
+            yield row, (last := reader.line_num)
+    except csv.Error:
+        raise _open_quote(f"line {last + 1}") from None
+
+
+def _names(rows: Rows, header: Header) -> list[str]:
+    names = rows[header.row]
+    body = [row for row in rows[header.body :] if len(row) > 1]
+    longer = [row for row in body if len(row) == len(names) + 1]
+    if len(longer) < len(body) or not body:
+        return names
+    if not any(row[-1].strip() for row in longer):
+        return [*names, ""]
+    # R leaves its row names without a heading. They never repeat, and they count upwards if they are numbers.
+    first = [row[0] for row in longer]
+    numbered = all(name.lstrip("-").isdigit() for name in first)
+    if len(set(first)) == len(first) and (not numbered or first == sorted(first, key=int)):
+        return ["rownames", *names]
+    return names
+
+
+def _parse_regular(text: str, separator: str, skip: int, width: int, quoted: bool) -> list[pa.ChunkedArray] | None:
+    """The columns, or None unless every row has the header's number of fields."""
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, block_size=1 << 22),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.columns
+
+
+def _parse_ragged(
+    text: str, separator: str, header: Header, names: list[str]
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    width = len(names)
+    named = max((position for position, name in enumerate(names, 1) if name.strip()), default=0)
+    body = (row for row, _ in itertools.islice(_rows(text, separator), header.body, None))
+    pieces: list[list[pa.Array]] = [[] for _ in names]
+    short: list[bool] = []
+    while batch := list(itertools.islice(body, 50_000)):
+        for row in batch:
+            if len(row) > width and any(cell.strip() for cell in row[width:]):
+                if not re.match(r"\W*(source|note)", row[0], re.I):
+                    raise Problem(
+                        f"row {header.body + len(short) + 1} has {len(row)} fields and the header has {width}, so its "
+                        "values may have shifted. Put quotes around a value that holds the separator, or set "
+                        "separator: or header: if those were misjudged."
+                    )
+                row[:] = row[:1]
+            short.append(len(row) < named)
+            row[width:] = [""] * (width - len(row))
+        for piece, cells in zip(pieces, zip(*batch, strict=True), strict=True):
+            texts = pa.array(cells, pa.string())
+            piece.append(pc.if_else(pc.equal(texts, ""), None, texts))
+    return [pa.chunked_array(piece, pa.string()) for piece in pieces], np.array(short, bool)
+
+
+def _refuse_open_quote(columns: list[pa.ChunkedArray], separator: str, header: Header) -> None:
+    """A quote that never closes takes the rows after it into one cell."""
+    swallowed = rf"[\r\n](?:[^\r\n]*{re.escape(separator)}){{{min(max(len(columns) - 1, 1), 50)}}}"
+    for texts in columns:
+        if (row := pc.index(pc.match_substring_regex(texts, swallowed), True).as_py()) >= 0:
+            raise _open_quote(f"row {header.body + row + 1}")
+
+
+def _open_quote(place: str) -> Problem:
+    return Problem(f"a quote opens in {place} and swallows the rows after it. Close it or remove it.")

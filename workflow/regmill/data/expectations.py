@@ -1,0 +1,102 @@
+"""Runs a dataset's expectations through Great Expectations."""
+
+import logging
+import os
+from typing import Any
+
+import pandas as pd
+
+from regmill.config.names import find_column
+from regmill.data.faults import ROW, refuse_faults, rows_where, user_columns
+from regmill.problems import Problem, blame, counted, listing, suggest
+
+_COLUMN_KEYS = ("column", "column_A", "column_B", "column_list")
+_SHOWN_ROWS = 10
+
+
+def check_expectations(frame: pd.DataFrame, expectations: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    batches = context.data_sources.add_pandas("data").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
+    outcomes = []
+    for index, given in enumerate(expectations):
+        with blame("expect", index):
+            outcomes.append(_check(batches, frame, given))
+    return outcomes
+
+
+def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
+    arguments = {key: value for key, value in given.items() if key not in ("type", "where")}
+    rows = frame[rows_where(given["where"], frame)] if "where" in given else frame
+    columns = []
+    if given["type"] != "expect_column_to_exist":
+        known = user_columns(frame.columns)
+        for key in (key for key in _COLUMN_KEYS if key in arguments):
+            several = isinstance(arguments[key], list)
+            found = [find_column(str(name), known) for name in (arguments[key] if several else [arguments[key]])]
+            arguments[key] = found if several else found[0]
+            columns += found
+        refuse_faults(rows, columns)
+    expectation = _expectation(given["type"], arguments)
+    batch = batches.get_batch({"dataframe": rows[list(dict.fromkeys(columns)) or user_columns(rows.columns)]})
+    # Only COMPLETE lists the offending rows, and it costs too much to ask for when all is well.
+    result = batch.validate(expectation, result_format="BASIC")
+    _refuse_swallowed_error(given["type"], result.exception_info)
+    count = int(result.result.get("unexpected_count") or 0)
+    offending = batch.validate(expectation, result_format="COMPLETE").result.get("unexpected_index_list") if count else []
+    observed = result.result.get("observed_value")
+    outcome = {
+        "expectation": given,
+        "success": bool(result.success),
+        "severity": "warning" if str(given.get("severity")).lower() in ("warning", "info") else "critical",
+        "rows_checked": len(rows),
+        "unexpected_count": count,
+        "first_rows": frame[ROW].loc[(offending or [])[:_SHOWN_ROWS]].astype("str").tolist(),
+        "observed": None if observed is None else str(observed)[:300],
+    }
+    is_about_values = columns and "null" not in given["type"]
+    if (rows.empty and columns) or (is_about_values and rows[columns].isna().all().all()):
+        # Great Expectations passes these, though nothing was checked.
+        return outcome | {"success": False, "message": f"{_describe(given)} found no values to check."}
+    return outcome | {"message": _message(outcome)}
+
+
+def _expectation(kind: str, arguments: dict[str, Any]) -> Any:
+    from great_expectations.expectations.registry import get_expectation_impl, list_registered_expectation_implementations
+
+    if kind not in (kinds := list_registered_expectation_implementations()):
+        raise Problem(f"Great Expectations has no '{kind}'. {suggest(kind, kinds)}", "type")
+    implementation = get_expectation_impl(kind)
+    for key in arguments:
+        if key not in implementation.__fields__:
+            raise Problem(f"{kind} takes no '{key}'. {suggest(key, implementation.__fields__)}", key)
+    try:
+        return implementation(**arguments)
+    except Exception as error:  # its validators raise several unrelated types
+        raise Problem(f"{kind} refuses these arguments: {' '.join(str(error).split())}") from None
+
+
+def _refuse_swallowed_error(kind: str, info: dict[str, Any] | None) -> None:
+    for part in [info, *info.values()] if info else []:
+        if hasattr(part, "get") and part.get("raised_exception"):
+            raise Problem(f"{kind} could not be checked: {part.get('exception_message')} Check the column's type.")
+
+
+def _describe(given: dict[str, Any]) -> str:
+    arguments = ", ".join(f"{key}: {value}" for key, value in given.items() if key != "type")
+    return f"{given['type']} ({arguments})"
+
+
+def _message(outcome: dict[str, Any]) -> str:
+    text = _describe(outcome["expectation"]) + (" holds" if outcome["success"] else " fails")
+    if count := outcome["unexpected_count"]:
+        text += f"{', but for' if outcome['success'] else ' in'} {count:,} of {counted(outcome['rows_checked'], 'row')}"
+        text += f"{': ' if count <= _SHOWN_ROWS else ', first '}{listing(outcome['first_rows'], _SHOWN_ROWS)}"
+    elif outcome["observed"] is not None:
+        text += f": found {outcome['observed']}"
+    return text + "."

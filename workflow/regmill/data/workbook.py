@@ -1,0 +1,83 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from regmill import limits
+from regmill.data.layout import HEAD_ROWS, cut_table, find_header
+from regmill.data.source import Cells, Source
+from regmill.problems import Problem, listing, suggest
+
+
+def read_workbook(content: bytes, options: dict[str, Any]) -> Source:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
+                    raise Problem(f"the workbook unpacks to over {limits.FILE_BYTES:,} bytes. Save it as Parquet.")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
+        if name := options.get("sheet"):
+            if name not in book.sheet_names:
+                raise Problem(f"there is no sheet '{name}'. {suggest(name, book.sheet_names)}", "sheet")
+            names = [name]
+        else:
+            shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+        sheets = {name: _cells(book.get_sheet_by_name(name)) for name in names}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise Problem(f"this is not a workbook that can be opened ({error}). Save it again, with no password.") from None
+    name = _data_sheet(sheets)
+    rows = sheets[name]
+    head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (options.get("header") or 0)]]
+    header = find_header(head, options.get("header"))
+    columns = [_column([row[position] for row in rows[header.body :]]) for position in range(len(head[0]))]
+    source = cut_table(head[header.row], columns, header)
+    source.reading["sheet"] = name
+    return source
+
+
+def _cells(sheet: Any) -> list[list[Any]]:
+    if (sheet.total_height + 1) * (sheet.total_width + 1) > limits.SHEET_CELLS:
+        raise Problem(f"sheet {sheet.name} spans over {limits.SHEET_CELLS:,} cells. Clear stray cells, or save a CSV.")
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    # A value merged down a column belongs to each of its rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row):
+                row[left] = rows[top][left]
+    return rows
+
+
+def _data_sheet(sheets: dict[str, list[list[Any]]]) -> str:
+    """The only sheet with a table of numbers, as opposed to notes or a cover page."""
+    filled = [name for name, rows in sheets.items() if rows]
+    tables = [name for name in filled if sum(any(map(_is_number, row)) for row in sheets[name][:HEAD_ROWS]) >= 3]
+    candidates = tables or filled
+    if not candidates:
+        raise Problem("the sheet is empty. Export it again, or name another with sheet:.")
+    if len(candidates) > 1:
+        raise Problem(f"several sheets hold data: {listing(candidates, 12)}. Choose one with sheet: {candidates[0]}.")
+    return candidates[0]
+
+
+def _is_number(cell: Any) -> bool:
+    return type(cell) in (float, int)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, date):
+        return cell.isoformat().removesuffix("T00:00:00")
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _column(cells: list[Any]) -> Cells:
+    numbers = np.array([cell if _is_number(cell) else np.nan for cell in cells], float)
+    texts = pa.chunked_array([pa.array([_text(cell) or None for cell in cells], pa.string())])
+    return Cells(texts, None if np.isnan(numbers).all() else numbers)
