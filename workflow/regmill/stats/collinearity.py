@@ -1,0 +1,44 @@
+"""How far the predictors repeat one another."""
+
+from typing import Any
+
+import numpy as np
+
+from regmill.config.formula import term_key
+from regmill.stats.fit import Fit
+
+_MOST_CORRELATED_COLUMNS = 30
+
+
+def variance_inflation(fit: Fit) -> dict[str, float]:
+    """car's vif: the generalised one for a term with several columns."""
+    first = int(fit.design.formula.intercept)
+    r, t = fit.basis.r[first:], fit.basis.t[:, first:]
+    factors = {}
+    for term, columns in zip(fit.design.formula.terms, fit.design.term_columns, strict=True):
+        # The determinants of the term's blocks of X'X and of its inverse, without squaring their condition.
+        volume = _log_volume(r[:, columns]) + _log_volume(t[columns].T)
+        factors[term_key(term)] = float(np.exp(min(2 * volume, 700)))
+    return factors
+
+
+def _log_volume(columns: np.ndarray) -> float:
+    sides = np.linalg.norm(columns) if columns.shape[1] == 1 else np.abs(np.diag(np.linalg.qr(columns, mode="r")))
+    return float(np.log(sides).sum())
+
+
+def condition_number(fit: Fit) -> float:
+    """Belsley's: of the columns scaled to unit length, so that it does not depend on units."""
+    return float(np.linalg.cond(fit.basis.r / np.linalg.norm(fit.basis.r, axis=0)))
+
+
+def correlations(fit: Fit) -> dict[str, Any]:
+    """Each pair once, among the numeric terms."""
+    design = fit.design
+    terms = [t for t in design.formula.terms if len(t) == 1 and design.form(t[0]) not in ("level", "basis")]
+    if not 2 <= len(terms) <= _MOST_CORRELATED_COLUMNS:
+        return {}
+    with np.errstate(all="ignore"):
+        matrix = np.corrcoef([design.values[term[0]] for term in terms]).tolist()
+    keys = [term_key(term) for term in terms]
+    return {key: dict(zip(keys[i + 1 :], matrix[i][i + 1 :], strict=True)) for i, key in enumerate(keys[:-1])}

@@ -1,0 +1,168 @@
+"""Forward, backward, stepwise and best-subset search, and how stable its choice is."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from regmill import limits
+from regmill.config.formula import term_name
+from regmill.problems import Problem
+from regmill.stats.basis import orthonormalise
+from regmill.stats.binary import refuse_separation
+from regmill.stats.candidates import BinaryCandidates, Candidates, LinearCandidates, Subset
+from regmill.stats.design import Design
+
+
+class Unidentified(Problem):
+    """The rows cannot support the model that the search starts from."""
+
+
+@dataclass(frozen=True)
+class Step:
+    action: str  # start, add, drop, or best (of its size)
+    term: int | None
+    terms: Subset
+    k: int
+    value: float | None  # the criterion, or the p-value of the move
+
+
+@dataclass(frozen=True)
+class Stability:
+    resamples: int
+    unidentified: int  # resamples that cannot identify the widest model
+    chosen: Counter[Subset]  # over the resamples that could be searched
+
+
+class Search:
+    def __init__(
+        self, design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any], rows: np.ndarray | None = None
+    ) -> None:
+        self.design, self.rules, self.is_linear = design, rules, family == "gaussian"
+        self.candidates: Candidates = (
+            LinearCandidates(design, weights, rows) if self.is_linear else BinaryCandidates(design, weights, rows, family)
+        )
+        factors = [frozenset(term) for term in design.formula.terms]
+        self.widest = frozenset(range(len(factors)))
+        self.below = [frozenset(i for i, other in enumerate(factors) if other < own) for own in factors]
+        kept = {i for i, term in enumerate(design.formula.terms) if term_name(term) in rules["keep"]}
+        self.kept = frozenset(kept.union(*(self.below[term] for term in kept)))
+
+    def run(self) -> tuple[Subset, list[Step]]:
+        start = self.widest if self.rules["method"] == "backward" else self.kept
+        if np.isinf(loss := self.candidates.loss(start)):
+            raise Unidentified("the rows cannot identify the model that the search starts from. Use fewer terms.")
+        return self.best_subset() if self.rules["method"] == "best_subset" else self.walk(start, loss)
+
+    def walk(self, terms: Subset, loss: float) -> tuple[Subset, list[Step]]:
+        by_p = self.rules["criterion"] == "p"
+        size = self.candidates.size
+        path = [Step("start", None, terms, size(terms), None if by_p else self.shown(loss, size(terms)))]
+        while moves := self.moves(terms):
+            losses = dict(zip(moves, self.candidates.neighbours(terms, moves), strict=True))
+            move, value = (self.move_by_p if by_p else self.move_by_score)(terms, loss, losses)
+            if move is None or any(step.terms == terms ^ {move} for step in path):
+                break
+            terms, loss = terms ^ {move}, losses[move]
+            path.append(Step("add" if move in terms else "drop", move, terms, size(terms), value))
+        return terms, path
+
+    def moves(self, terms: Subset) -> list[int]:
+        needed = self.kept.union(*(self.below[term] for term in terms))
+        drops = sorted(terms - needed) if self.rules["method"] != "forward" else []
+        adds = [term for term in sorted(self.widest - terms) if self.below[term] <= terms]
+        return drops + (adds if self.rules["method"] != "backward" else [])
+
+    def move_by_score(self, terms: Subset, loss: float, losses: dict[int, float]) -> tuple[int | None, float | None]:
+        size = self.candidates.size
+        scores = {move: self.score(after, size(terms ^ {move})) for move, after in losses.items() if after < np.inf}
+        best = min(scores, key=scores.__getitem__, default=None)
+        if best is None or scores[best] >= self.score(loss, size(terms)) - 1e-7:
+            return None, None
+        return best, self.shown(losses[best], size(terms ^ {best}))
+
+    def move_by_p(self, terms: Subset, loss: float, losses: dict[int, float]) -> tuple[int | None, float | None]:
+        tests = {}
+        for move, after in losses.items():
+            if after < np.inf:
+                df, wide = len(self.design.term_columns[move]), min(loss, after)
+                spare = self.candidates.n - self.candidates.size(terms | {move})
+                gain = abs(loss - after) / (wide / spare if self.is_linear else 1)
+                p = special.fdtrc(df, spare, gain / df) if self.is_linear else special.chdtrc(df, gain)
+                tests[move] = (float(p), -gain)  # the gain ranks p-values that underflow to zero
+        weakest = max((move for move in tests if move in terms), key=tests.__getitem__, default=None)
+        if weakest is not None and tests[weakest][0] > self.rules["p_remove"]:
+            return weakest, tests[weakest][0]
+        strongest = min((move for move in tests if move not in terms), key=tests.__getitem__, default=None)
+        if strongest is not None and tests[strongest][0] < self.rules["p_enter"]:
+            return strongest, tests[strongest][0]
+        return None, None
+
+    def best_subset(self) -> tuple[Subset, list[Step]]:
+        free = sorted(self.widest - self.kept)
+        most = limits.BEST_SUBSET_TERMS if self.is_linear else limits.BEST_SUBSET_BINARY_TERMS
+        if len(free) > most:
+            raise Problem(f"best_subset takes up to {most} candidates, not {len(free)}. Use stepwise, or keep some.")
+        widths = np.array([len(self.design.term_columns[term]) for term in free], int)
+        needs = {bit: sum(1 << free.index(low) for low in self.below[t] - self.kept) for bit, t in enumerate(free)}
+        least, winners = np.full(widths.sum() + 1, np.inf), np.zeros(widths.sum() + 1, np.int64)
+        for masks, losses in self.candidates.every_subset(self.kept, free):
+            sizes = np.bitwise_count(masks).astype(int)
+            for bit in np.flatnonzero(widths > 1):
+                sizes += (masks >> bit & 1) * (widths[bit] - 1)
+            for bit, needed in needs.items():
+                if needed:
+                    losses[(masks >> bit & 1 == 1) & (masks & needed != needed)] = np.inf
+            np.minimum.at(least, sizes, losses)
+            leading = (losses == least[sizes]) & (losses < np.inf)
+            winners[sizes[leading]] = masks[leading]
+        subsets = [self.kept | {t for bit, t in enumerate(free) if mask >> bit & 1} for mask in winners[least < np.inf]]
+        fits = [(terms, self.candidates.loss(terms), self.candidates.size(terms)) for terms in subsets]
+        fits = [fit for fit in fits if fit[1] < np.inf]
+        path = [Step("best", None, terms, k, self.shown(loss, k)) for terms, loss, k in fits]
+        return min(fits, key=lambda fit: self.score(*fit[1:]))[0], path
+
+    def score(self, loss: float, k: int) -> float:
+        """Lower is better."""
+        n, criterion = self.candidates.n, self.rules["criterion"]
+        if criterion == "adj_r2":
+            return n * np.log(loss / (n - k))
+        parameters = k + (self.is_linear and self.rules.get("count_sigma", False))
+        return self.candidates.minus_two_loglik(loss) + parameters * (2 if criterion == "aic" else np.log(n))
+
+    def shown(self, loss: float, k: int) -> float:
+        if self.rules["criterion"] != "adj_r2":
+            return float(self.score(loss, k))
+        n = self.candidates.n
+        return 1 - loss / (n - k) / (self.candidates.loss(frozenset()) / (n - 1))
+
+
+def select_terms(design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any]) -> tuple[Subset, list[Step]]:
+    search = Search(design, family, weights, rules)
+    if family != "gaussian" and np.isinf(search.candidates.loss(search.widest)) and len(design.matrix) > design.matrix.shape[1]:
+        refuse_separation(design)  # the search would pass over the very term that predicts best
+    try:
+        return search.run()
+    except Unidentified:
+        if rules["method"] == "backward":
+            orthonormalise(design, weights)  # names the collinear columns, if that is the cause
+        raise
+
+
+def measure_stability(
+    design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any], resamples: int, seed: int
+) -> Stability:
+    """Repeats the search on bootstrap resamples of the rows."""
+    random, n = np.random.default_rng(seed), len(design.outcome)
+    chosen: Counter[Subset] = Counter()
+    unidentified = 0
+    for _ in range(resamples):
+        search = Search(design, family, weights, rules, np.sort(random.integers(n, size=n)))
+        unidentified += bool(np.isinf(search.candidates.loss(search.widest)))
+        try:
+            chosen[search.run()[0]] += 1
+        except Unidentified:
+            continue
+    return Stability(resamples, unidentified, chosen)
