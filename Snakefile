@@ -1,0 +1,6 @@
+include: "workflow/rules/regmill.smk"
+
+
+rule all:
+    input:
+        rules.publish.output,

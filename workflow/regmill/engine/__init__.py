@@ -1,0 +1,1 @@
+"""Keys, the store, workers, the Snakemake run and publishing."""

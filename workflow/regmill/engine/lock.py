@@ -1,0 +1,22 @@
+"""One build at a time in a folder. The system releases the lock of a killed process, so none is ever stale."""
+
+import os
+import sys
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from regmill.files import CACHE
+from regmill.problems import UsageError
+
+
+def take_lock() -> BaseFileLock:
+    lock = FileLock(f"{CACHE}/lock", thread_local=False)
+    try:
+        os.makedirs(CACHE, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout:
+        print("Waiting for another build in this folder.", file=sys.stderr)
+        lock.acquire()
+    except OSError as error:
+        raise UsageError(f"{CACHE}/ cannot be written: {error.strerror}. Mend that and build again.") from None
+    return lock

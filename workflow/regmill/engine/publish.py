@@ -1,0 +1,121 @@
+"""Makes the results folder hold the current results and none that are stale. It touches only what must change."""
+
+import contextlib
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import orjson
+
+from regmill.engine.ledger import Ledger
+from regmill.engine.state import State
+from regmill.engine.versions import code_digest
+from regmill.files import checksum, file_checksum, stamp, to_json
+from regmill.plan.numbers import Numbers
+from regmill.plan.tasks import Json
+from regmill.problems import UsageError
+
+MANIFEST, NUMBERS = "manifest.json", "numbers.json"
+_PARTIAL = ".regmill-partial"
+
+
+@dataclass(frozen=True)
+class _File:
+    checksum: str
+    content: str | bytes  # a path in the store, or the bytes
+
+
+def refuse_shared_folder(config: str, results: str) -> None:
+    other = _read_manifest(results).get("config", config)
+    if other != config and os.path.exists(other):
+        raise UsageError(f"{config}:1: {results}/ belongs to {other}. Give this config its own, as in results: results/other.")
+
+
+def publish(ledger: Ledger, last: State) -> dict[str, list[Any]]:
+    """Returns each published file's checksum and stamp."""
+    results, wanted = ledger.project.config.results, _wanted_files(ledger)
+    known = last.get("published", {}) if last.get("results") == results else {}
+    if not known and last.get("results") and _read_manifest(last["results"]).get("config") == ledger.project.file:
+        _withdraw(last["results"], list(last["published"]))  # the config has moved to another folder
+    as_left = MANIFEST in known and stamp(f"{results}/{MANIFEST}") == known[MANIFEST][1:]
+    written = [*known, *([] if as_left else _read_manifest(results).get("files", {}))]
+    _withdraw(results, [path for path in written if path not in wanted])
+    published, changed = {}, []
+    for path, file in wanted.items():
+        stamped = stamp(target := f"{results}/{path}")
+        if stamped and (known.get(path) == [file.checksum, *stamped] or _holds(target, file.checksum)):
+            published[path] = [file.checksum, *stamped]
+        else:
+            changed.append(path)
+    # The manifest goes first, so that after a crash it lists every file that was written; numbers.json goes last.
+    try:
+        for path in changed:
+            _write(results, path, wanted[path].content)
+            published[path] = [wanted[path].checksum, *(stamp(f"{results}/{path}") or [])]
+    except OSError:
+        _withdraw(results, [_PARTIAL, *(path for path in changed if path not in published and path != MANIFEST)])
+        raise
+    return published
+
+
+def _wanted_files(ledger: Ledger) -> dict[str, _File]:
+    files, made_by, steps = {}, {}, {}
+    for task, step in ledger.steps.items():
+        if (entry := ledger.entry(task)) is None:
+            continue
+        name, folder = str(task), ledger.folder(task)
+        steps[name] = {"key": ledger.key(task), "spec": {k: v for k, v in entry["spec"].items() if k not in _BULKY and v}}
+        for file, digest in entry["files"].items() if step.folder is not None else ():
+            if not file.startswith("_"):
+                path = f"{step.folder}/{entry['record'].get('published_as', {}).get(file, file)}".lstrip("/")
+                files[path], made_by[path] = _File(digest, f"{folder}/{file}"), name
+    sources = {path: digest for path, digest in ledger.snapshot.digests.items() if path != ledger.project.file}
+    manifest = {
+        "config": ledger.project.file,
+        "code": code_digest(),
+        "versions": ledger.versions,
+        "sha256": sources,
+        "files": made_by | {NUMBERS: "publish"},
+        "steps": steps,
+    }
+    first, final = to_json(manifest, pretty=True), to_json(Numbers.of(ledger).tree, pretty=True)
+    return {MANIFEST: _File(checksum(first), first), **files, NUMBERS: _File(checksum(final), final)}
+
+
+_BULKY = ("results", "summaries", "versions")  # parts of a spec that repeat what stands elsewhere in the results
+
+
+def _holds(path: str, expected: str) -> bool:
+    return os.path.isfile(path) and file_checksum(path) == expected
+
+
+def _write(results: str, path: str, content: str | bytes) -> None:
+    target, partial = f"{results}/{path}", f"{results}/{_PARTIAL}"
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    if isinstance(content, bytes):
+        Path(partial).write_bytes(content)
+    else:
+        shutil.copyfile(content, partial)
+    os.replace(partial, target)
+
+
+def _withdraw(results: str, paths: list[str]) -> None:
+    for path in [*paths, _PARTIAL]:
+        parts = PureWindowsPath(path)
+        if parts.anchor or ".." in parts.parts:  # an edited manifest must not reach outside the folder
+            continue
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            os.remove(f"{results}/{path}")
+        with contextlib.suppress(OSError):
+            for folder in list(Path(path).parents)[:-1]:
+                os.rmdir(Path(results, folder))
+
+
+def _read_manifest(results: str) -> Json:
+    try:
+        manifest = orjson.loads(Path(results, MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return manifest if isinstance(manifest, dict) and isinstance(manifest.get("files"), dict) else {}

@@ -1,0 +1,1 @@
+"""Which tasks a config calls for, and exactly what each one reads. Nothing here imports pandas."""

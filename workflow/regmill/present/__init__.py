@@ -1,0 +1,1 @@
+"""What people read: numbers, tables, figures, sentences, documents and the report."""
