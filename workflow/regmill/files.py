@@ -12,6 +12,7 @@ from regmill import limits
 from regmill.problems import Problem
 
 CACHE = ".regmill"
+DOWNLOADS = f"{CACHE}/downloads"
 
 
 def to_json(value: Any, pretty: bool = False) -> bytes:

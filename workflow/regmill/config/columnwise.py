@@ -17,7 +17,9 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "abs": np.abs, "floor": np.floor, "ceil": np.ceil, "min": np.minimum, "max": np.maximum,
 }  # fmt: skip
 _DOMAINS = {"log1p": "-1 or less", "sqrt": "negative"} | dict.fromkeys(("log", "log2", "log10"), "zero or negative")
-_COMPARE = dict(zip(COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge), strict=True))
+_COMPARE = dict(
+    zip(COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge), strict=True)
+)
 
 
 def kind_of(values: pd.Series) -> str:

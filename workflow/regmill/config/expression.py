@@ -56,6 +56,13 @@ class Node(NamedTuple):
     def names(self) -> list[str]:
         return list(dict.fromkeys(node.value for node in self.walk() if node.kind == "name"))
 
+    @property
+    def written(self) -> str:
+        """For readers: a column's name has no backticks, and needs no C() around it."""
+        if self.calls("C"):
+            return self.args[0].written
+        return str(self.value if self.kind == "name" else self)
+
     def calls(self, *functions: str) -> bool:
         return self.kind == "call" and self.value in functions
 

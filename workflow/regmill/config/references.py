@@ -14,7 +14,9 @@ SCANNED_DOCUMENTS = (".qmd", ".tex", ".typ")
 _RESERVED = ("datasets", "models", "selections", "comparisons", "evaluations", "numbers", "table", "figure")
 
 
-def check_references(config: schema.Config, declared: dict[str, list[str]], grids: dict[str, list[str]]) -> list[Problem]:
+def check_references(
+    config: schema.Config, declared: dict[str, list[str]], grids: dict[str, list[str]]
+) -> list[Problem]:
     """Also settles what was left implicit: the only dataset, the members of a grid, and the spelling of paths."""
     return [
         *_names(declared, grids),
@@ -112,7 +114,9 @@ def _paths(config: schema.Config) -> Iterator[Problem]:
     config.documents = list(dict.fromkeys(map(_normal, config.documents)))
     for index, document in enumerate(config.documents):
         if not document.lower().endswith(kinds := FILLED_DOCUMENTS + SCANNED_DOCUMENTS):
-            yield Problem(f"{document} is not a kind of document that regmill reads: {' '.join(kinds)}.", "documents", index)
+            yield Problem(
+                f"{document} is not a kind of document that regmill reads: {' '.join(kinds)}.", "documents", index
+            )
         elif not _is_inside(document) or PurePosixPath(document).is_relative_to(config.results):
             yield Problem(f"keep {document} inside the project, and outside {config.results}/.", "documents", index)
     for name, dataset in config.datasets.items():

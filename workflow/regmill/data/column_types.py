@@ -53,7 +53,9 @@ def _adjust(column: Column, rules: dict[str, Any], options: dict[str, Any]) -> C
 class _Draft:
     """A column whose kind is known, waiting for the rest of the file to show which mark is the decimal one."""
 
-    def __init__(self, cells: Cells, rules: dict[str, Any], marks: list[str], decimal: str | None, separator: str | None) -> None:
+    def __init__(
+        self, cells: Cells, rules: dict[str, Any], marks: list[str], decimal: str | None, separator: str | None
+    ) -> None:
         self.cells, self.rules, self.marks, self.separator = cells, rules, marks, separator
         self.mark: str | None = None
         declared = "date" if rules.get("format") else rules.get("type")
@@ -93,7 +95,11 @@ class _Draft:
         present = self.counts > 0
         total, numeric = self.counts.sum(), self.spelling.numeric
         texts = self.distinct.filter(present)
-        if len(texts) and among(pc.utf8_lower(texts), ["true", "false", "vrai", "faux"]).all() and not self.native.any():
+        if (
+            len(texts)
+            and among(pc.utf8_lower(texts), ["true", "false", "vrai", "faux"]).all()
+            and not self.native.any()
+        ):
             return "truth"
         if look_like_dates(texts):
             return "date"

@@ -11,11 +11,16 @@ _LOOKS = (
     rf"^([0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|[0-9]{{1,2}}[-/.][0-9]{{1,2}}[-/.]([0-9]{{2}}){{1,2}}"
     rf"|[0-9]{{1,2}}[- ][A-Za-z]{{3,9}}[- ]([0-9]{{2}}){{1,2}}|[A-Za-z]{{3,9}} [0-9]{{1,2}},? [0-9]{{4}}){_TIME}"
 )
-_DAYS = [f"{a}{mark}{b}{mark}{year}" for mark in "/-." for a, b in (("%d", "%m"), ("%m", "%d")) for year in ("%Y", "%y")]
+_DAYS = [
+    f"{a}{mark}{b}{mark}{year}" for mark in "/-." for a, b in (("%d", "%m"), ("%m", "%d")) for year in ("%Y", "%y")
+]
 _DAYS = [day for day in _DAYS if not day.startswith("%m.")]  # points are never month-first
 _DAYS += [f"%d{mark}{month}{mark}{year}" for mark in "- " for month in ("%b", "%B") for year in ("%Y", "%y")]
 _DAYS += [f"{month} %d{comma} %Y" for month in ("%b", "%B") for comma in (",", "")] + ["%Y/%m/%d", "%Y.%m.%d"]
-_FORMATS = ["ISO8601", *(day + time for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p") for day in _DAYS)]
+_FORMATS = [
+    "ISO8601",
+    *(day + time for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p") for day in _DAYS),
+]
 
 
 def look_like_dates(texts: pa.Array) -> bool:

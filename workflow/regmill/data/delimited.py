@@ -97,7 +97,10 @@ def _parse_regular(text: str, separator: str, skip: int, width: int, quoted: boo
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, block_size=1 << 22),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:

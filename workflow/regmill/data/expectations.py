@@ -22,7 +22,9 @@ def check_expectations(frame: pd.DataFrame, expectations: list[dict[str, Any]]) 
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    batches = context.data_sources.add_pandas("data").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
+    batches = (
+        context.data_sources.add_pandas("data").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
+    )
     outcomes = []
     for index, given in enumerate(expectations):
         with blame("expect", index):
@@ -48,7 +50,9 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
     result = batch.validate(expectation, result_format="BASIC")
     _refuse_swallowed_error(given["type"], result.exception_info)
     count = int(result.result.get("unexpected_count") or 0)
-    offending = batch.validate(expectation, result_format="COMPLETE").result.get("unexpected_index_list") if count else []
+    offending = (
+        batch.validate(expectation, result_format="COMPLETE").result.get("unexpected_index_list") if count else []
+    )
     observed = result.result.get("observed_value")
     outcome = {
         "expectation": given,
@@ -67,7 +71,10 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
 
 
 def _expectation(kind: str, arguments: dict[str, Any]) -> Any:
-    from great_expectations.expectations.registry import get_expectation_impl, list_registered_expectation_implementations
+    from great_expectations.expectations.registry import (
+        get_expectation_impl,
+        list_registered_expectation_implementations,
+    )
 
     if kind not in (kinds := list_registered_expectation_implementations()):
         raise Problem(f"Great Expectations has no '{kind}'. {suggest(kind, kinds)}", "type")

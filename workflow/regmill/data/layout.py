@@ -118,7 +118,10 @@ def cut_table(names: list[str], columns: list[Cells], header: Header, short: np.
         "totals": file_rows[totals].tolist(),
     }
     named = [i for i, name in enumerate(names) if name.strip() or columns[i].texts.null_count < keep.sum()]
-    reading = {"header_row": header.row + 1, "rows_left_out": {why: rows[:200] for why, rows in left_out.items() if rows}}
+    reading = {
+        "header_row": header.row + 1,
+        "rows_left_out": {why: rows[:200] for why, rows in left_out.items() if rows},
+    }
     return Source([names[i] for i in named], [columns[i] for i in named], file_rows[keep], reading)
 
 

@@ -101,7 +101,9 @@ def _typed(values: pa.ChunkedArray) -> Column:
     try:
         return Column(values.cast(pa.string()).to_pandas())
     except pa.ArrowException:
-        return Column(pd.Series(np.full(len(values), np.nan)), trouble=f"holds {kind} values. Save it as numbers or text.")
+        return Column(
+            pd.Series(np.full(len(values), np.nan)), trouble=f"holds {kind} values. Save it as numbers or text."
+        )
 
 
 def _labelled(function: str) -> Reader:

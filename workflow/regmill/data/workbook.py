@@ -32,7 +32,9 @@ def read_workbook(content: bytes, options: dict[str, Any]) -> Source:
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
         sheets = {name: _cells(book.get_sheet_by_name(name)) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise Problem(f"this is not a workbook that can be opened ({error}). Save it again, with no password.") from None
+        raise Problem(
+            f"this is not a workbook that can be opened ({error}). Save it again, with no password."
+        ) from None
     name = _data_sheet(sheets)
     rows = sheets[name]
     head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (options.get("header") or 0)]]

@@ -73,9 +73,15 @@ class Build:
         snapshot = Snapshot(**plan["snapshot"])
         last = read_state(snapshot.config)
         ledger = Ledger(snapshot, load_project(snapshot.text, snapshot.config), last.get("keys", {}))
-        jobs = {name: Job([Task(*task) for task in tasks], upstream) for name, (tasks, upstream) in plan["jobs"].items()}
+        jobs = {
+            name: Job([Task(*task) for task in tasks], upstream) for name, (tasks, upstream) in plan["jobs"].items()
+        }
         chosen = {task for job in jobs.values() for task in job.tasks}
         return cls(ledger, last, [task for task in ledger.steps if task in chosen], jobs, plan["run"])
+
+    @property
+    def pending(self) -> int:
+        return sum(len(job.tasks) for name, job in self.jobs.items() if not name.endswith(CACHED))
 
     def receipt(self, job: str) -> str:
         return f"{RUNS}/{self.run_name}/{job}"

@@ -62,7 +62,11 @@ def _bytes_handled(ledger: Ledger, task: Task) -> int:
         width = 1
         for term in parse_formula(model.formula).terms:
             columns = [(factor, about(ledger, model.dataset, factor.names()[0])) for factor in term]
-            levels = [c["summary"]["distinct"] for f, c in columns if f.calls("C") or c["kind"] == "text" or c.get("type") == "category"]
+            levels = [
+                c["summary"]["distinct"]
+                for f, c in columns
+                if f.calls("C") or c["kind"] == "text" or c.get("type") == "category"
+            ]
             width += math.prod(levels)
         return int(8 * rows * width)
     except (NotReady, Problem):

@@ -53,6 +53,8 @@ class Ledger:
         if known is None or known[0] != available:
             request = step.request(self, task)
             text = orjson.dumps([RULES[task.rule].module, code_digest(), request.spec], option=orjson.OPT_SORT_KEYS)
+            # Stages get the spec as it was hashed, so that the order of a config's keys cannot reach a result.
+            request = Request(orjson.loads(text)[2], request.inputs)
             known = self._requests[task] = (available, request, hashlib.sha256(text).hexdigest()[:32])
         return known
 
@@ -105,4 +107,4 @@ class Ledger:
         before = store.peek(last)
         if before is None or last == self.key(task):
             return "its cached result is gone or damaged"
-        return explain(before["spec"], orjson.loads(orjson.dumps(self.request(task).spec)))
+        return explain(before["spec"], self.request(task).spec)

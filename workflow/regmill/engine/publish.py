@@ -30,7 +30,9 @@ class _File:
 def refuse_shared_folder(config: str, results: str) -> None:
     other = _read_manifest(results).get("config", config)
     if other != config and os.path.exists(other):
-        raise UsageError(f"{config}:1: {results}/ belongs to {other}. Give this config its own, as in results: results/other.")
+        raise UsageError(
+            f"{config}:1: {results}/ belongs to {other}. Give this config its own, as in results: results/other."
+        )
 
 
 def publish(ledger: Ledger, last: State) -> dict[str, list[Any]]:
@@ -66,7 +68,10 @@ def _wanted_files(ledger: Ledger) -> dict[str, _File]:
         if (entry := ledger.entry(task)) is None:
             continue
         name, folder = str(task), ledger.folder(task)
-        steps[name] = {"key": ledger.key(task), "spec": {k: v for k, v in entry["spec"].items() if k not in _BULKY and v}}
+        steps[name] = {
+            "key": ledger.key(task),
+            "spec": {k: v for k, v in entry["spec"].items() if k not in _BULKY and v},
+        }
         for file, digest in entry["files"].items() if step.folder is not None else ():
             if not file.startswith("_"):
                 path = f"{step.folder}/{entry['record'].get('published_as', {}).get(file, file)}".lstrip("/")

@@ -22,7 +22,9 @@ class Runner:
     cores: int
     show_progress: Callable[[Build], AbstractContextManager[object]]
     passed_on: list[str] = field(default_factory=list)
-    watched: list[str] = field(default_factory=list)  # the files that the last plan read
+    watched: dict[str, list[int] | None] = field(
+        default_factory=dict
+    )  # the files that the last plan read, as it saw them
 
     def build(self, names: list[str]) -> Outcome:
         ran: list[dict[str, str]] = []
@@ -30,7 +32,7 @@ class Runner:
         try:
             for _ in range(_ATTEMPTS):
                 build = Build.plan(self.config, names)
-                self.watched = list(build.ledger.snapshot.stamps)
+                self.watched = dict(build.ledger.snapshot.stamps)
                 try:
                     with self.show_progress(build):
                         self._drive(build)

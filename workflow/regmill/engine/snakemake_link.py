@@ -37,7 +37,15 @@ def _parse(cores: int, passed_on: tuple[str, ...]) -> tuple[Any, Any]:
 
     # The settings of profiles/default, as arguments: reading a profile would build the parser twice.
     words = ["--snakefile", packaged("rules/regmill.smk"), "--workflow-profile", "none", "--nolock", "--drop-metadata"]
-    words += ["--force-use-threads", "--rerun-incomplete", "--keep-going", "--scheduler", "greedy", "--cores", str(cores)]
+    words += [
+        "--force-use-threads",
+        "--rerun-incomplete",
+        "--keep-going",
+        "--scheduler",
+        "greedy",
+        "--cores",
+        str(cores),
+    ]
     parser, arguments = parse_args([*words, *(passed_on or ("--quiet", "all"))])
     if not passed_on:
         arguments.max_jobs_per_timespan = None

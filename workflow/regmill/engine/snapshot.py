@@ -46,7 +46,9 @@ def take_snapshot(config: str) -> tuple[Snapshot, Project]:
         if os.path.getsize(config) > limits.CONFIG_BYTES:
             raise Problem(f"it is larger than {limits.CONFIG_BYTES:,} bytes. Use for_each, or split it.")
         content = Path(config).read_bytes()
-        snapshot = Snapshot(config, decode(content), {config: hashlib.sha256(content).hexdigest()}, {}, {config: stamped})
+        snapshot = Snapshot(
+            config, decode(content), {config: hashlib.sha256(content).hexdigest()}, {}, {config: stamped}
+        )
     except (OSError, Problem) as error:
         raise UsageError(f"{config}: {getattr(error, 'strerror', None) or error}") from None
     project = load_project(snapshot.text, config)

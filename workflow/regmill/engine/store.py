@@ -76,5 +76,7 @@ def keep_only(keys: set[str]) -> tuple[int, int]:
     size = sum(file.stat().st_size for entry in unused if entry.is_dir() for file in os.scandir(entry))
     for entry in unused:
         shutil.rmtree(entry, ignore_errors=True)
-    replace_file(_VERIFIED, sealed({key: stamps for key, stamps in (read_sealed(_VERIFIED) or {}).items() if key in keys}))
+    replace_file(
+        _VERIFIED, sealed({key: stamps for key, stamps in (read_sealed(_VERIFIED) or {}).items() if key in keys})
+    )
     return len(unused), size

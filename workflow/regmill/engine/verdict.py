@@ -23,7 +23,11 @@ def judge(ledger: Ledger, wanted: list[Task], receipts: list[Any]) -> Outcome:
             outcome.cached += task not in ran
             continue
         try:
-            problems = [Problem(*found) for found in entry["record"]["failure"]] if entry else _problems(ledger, task, failures)
+            problems = (
+                [Problem(*found) for found in entry["record"]["failure"]]
+                if entry
+                else _problems(ledger, task, failures)
+            )
         except NotReady:
             outcome.blocked.append(task.name)
             continue

@@ -33,10 +33,14 @@ def render(view: View, task: Task) -> Request:
     for use in uses(view, task.name):
         try:
             if use["kind"] == "number":
-                text = format_value(numbers.value(use["key"]), use["format"] or numbers.format_of(use["key"]), config.decimal)
+                text = format_value(
+                    numbers.value(use["key"]), use["format"] or numbers.format_of(use["key"]), config.decimal
+                )
                 fills[use["text"]] = {"number": text}
             else:
-                fills[use["text"]], sources[use["text"]] = (_table if use["kind"] == "table" else _figure)(view, use["key"])
+                fills[use["text"]], sources[use["text"]] = (_table if use["kind"] == "table" else _figure)(
+                    view, use["key"]
+                )
         except NotReady:
             waiting = True
         except Problem as problem:
@@ -51,14 +55,16 @@ def render(view: View, task: Task) -> Request:
     spec["documents"] = [path for path in config.documents if _suffix(path) in FILLED_DOCUMENTS]
 
     def inputs() -> Json:
-        return {text: {"record": view.record(source), "folder": view.folder(source)} for text, source in sources.items()}
+        return {
+            text: {"record": view.record(source), "folder": view.folder(source)} for text, source in sources.items()
+        }
 
     return Request(spec, inputs)
 
 
 def _table(view: View, words: str) -> tuple[Json, Task]:
     name, _, part = words.partition(" ")
-    source = _owner(view, "table", name, "")
+    source = owner_of(view, "table", name, "")
     tables = view.record(source)["tables"]
     if (part := part or "table") not in tables:
         raise Problem(f"{name} has no table '{part}'. {suggest(part, tables)}")
@@ -67,13 +73,13 @@ def _table(view: View, words: str) -> tuple[Json, Task]:
 
 def _figure(view: View, words: str) -> tuple[Json, Task]:
     name, _, kind = words.partition(" ")
-    source = _owner(view, "draw", name, kind)
+    source = owner_of(view, "draw", name, kind)
     files = view.files(source)
     file = next(f"{kind}.{suffix}" for suffix in ("png", "svg", "pdf") if f"{kind}.{suffix}" in files)
     return {"figure": files[file], "file": f"{view.steps[source].folder}/{file}", "alt": f"{name}: {kind}"}, source
 
 
-def _owner(view: View, rule: str, name: str, part: str) -> Task:
+def owner_of(view: View, rule: str, name: str, part: str) -> Task:
     """A name may be written with its section, as comparisons.main, where two sections share it."""
     section, _, name = name.rpartition(".")
     found = [Task(rule, one, name, part) for one in ([section] if section else (*SECTIONS, "tables"))]
@@ -123,7 +129,9 @@ def _named_numbers(view: View, numbers: Numbers) -> Iterator[tuple[str, str]]:
 def report(view: View, task: Task) -> Request:
     config = view.project.config
     entries: dict[tuple[str, str], Json] = {}
-    parts = [part for part in view.steps[task].after if part.rule in ("ingest", "validate", "table", "describe", "draw")]
+    parts = [
+        part for part in view.steps[task].after if part.rule in ("ingest", "validate", "table", "describe", "draw")
+    ]
     for part in parts:
         entry = entries.setdefault((part.section, part.name), {"figures": []})
         # A failed validation is shown; anything else that failed is only named.

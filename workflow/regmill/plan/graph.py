@@ -34,7 +34,9 @@ def tasks_for(project: Project, steps: Steps, names: list[str]) -> set[Task]:
     known = {task.name for task in steps}
     for name in names:
         if name not in known and name not in project.grids:
-            raise UsageError(f"{project.file} has nothing named '{name}'. {suggest(name, [*sorted(known), *project.grids])}")
+            raise UsageError(
+                f"{project.file} has nothing named '{name}'. {suggest(name, [*sorted(known), *project.grids])}"
+            )
     members = {member for name in names for member in project.grids.get(name, [name])}
     wanted = {task for task in steps if task.name in members and task.rule != "refit"}
     for task in reversed(steps):
@@ -59,7 +61,7 @@ def _model(steps: Steps, name: str, model: schema.Model) -> None:
     if isinstance(model, schema.Selection):
         at, search = ("selections", name), Task("select", "selections", name)
         steps[search] = Step(models.select, at, None, needs)
-        _shown(steps, "selections", name, [search], ["stability"] if model.stability else [])
+        _shown(steps, "selections", name, [search], ["stability", "models"] if model.stability else [])
         needs = [search]
     fits = [fit_of(name), *([fit_of(name, WITH_EXCLUDED)] if model.exclude else [])]
     for fit in fits:

@@ -51,7 +51,9 @@ def compare(view: View, task: Task) -> Request:
 
 def diagnose(view: View, task: Task) -> Request:
     model = view.project.model(task.name)
-    used: Used = [(("rows", row), name) for row, where in model.rows.items() for name in parse_expression(where).names()]
+    used: Used = [
+        (("rows", row), name) for row, where in model.rows.items() for name in parse_expression(where).names()
+    ]
     sequence, groups = sequence_of(view, model), groups_of(view, model)
     used += [(("order_by",), name) for name in sequence.values()] + ([(("groups",), groups)] if groups else [])
     # A point is written for the widest model, of which a selection may use only a part.
@@ -62,7 +64,9 @@ def diagnose(view: View, task: Task) -> Request:
         "columns": read_columns(view, model.dataset, used),
         "row names": view.record(ingest_of(model.dataset))["row_names"],
         "rows": list(model.rows.items()),
-        "predict": [(name, {k: v for k, v in point.items() if k not in spare}) for name, point in model.predict.items()],
+        "predict": [
+            (name, {k: v for k, v in point.items() if k not in spare}) for name, point in model.predict.items()
+        ],
         "order": sequence,
         "groups": groups,
     }

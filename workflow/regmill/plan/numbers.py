@@ -95,7 +95,10 @@ def _comparison(view: View, task: Task) -> Json:
 
 def _evaluation(view: View, task: Task) -> Json:
     record, names = view.record(task), view.project.config.evaluations[task.name].models
-    return record["numbers"] | {"best": names[record["best"]], "models": dict(zip(names, record["models"], strict=True))}
+    return record["numbers"] | {
+        "best": names[record["best"]],
+        "models": dict(zip(names, record["models"], strict=True)),
+    }
 
 
 _PARTS = {

@@ -30,7 +30,9 @@ def explain(before: Json, now: Json) -> str:
     reasons = []
     for key in causes:
         old, new = before.get(key) or {}, now.get(key) or {}
-        if key in ("columns", "later columns", "shown") and all(isinstance(v, str) or key == "shown" for v in new.values()):
+        if key in ("columns", "later columns", "shown") and all(
+            isinstance(v, str) or key == "shown" for v in new.values()
+        ):
             moved = [name for name in new if name in old and old[name] != new[name]]
             noun = "" if key == "shown" else "column " if len(moved) == 1 else "columns "
             if moved:

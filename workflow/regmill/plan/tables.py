@@ -24,7 +24,9 @@ def _side_by_side(view: View, name: str) -> Request:
 
 def _comparison(view: View, name: str) -> Request:
     comparison, compare = view.project.config.comparisons[name], Task("compare", "comparisons", name)
-    request = _regression(view, comparison.models, [refit_of(model, name) for model in comparison.models], comparison.table)
+    request = _regression(
+        view, comparison.models, [refit_of(model, name) for model in comparison.models], comparison.table
+    )
     alone = [view.record(fit_of(model))["numbers"]["n"] for model in comparison.models]
     spec = request.spec | {"comparison": view.key(compare), "rows alone": alone}
     return Request(spec, lambda: request.inputs() | {"comparison": view.record(compare)})

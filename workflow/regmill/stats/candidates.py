@@ -45,7 +45,10 @@ class Candidates:
         subsets = [forced]
         for term in free:
             subsets += [subset | {term} for subset in subsets]
-        yield np.array([sum(1 << free.index(t) for t in s - forced) for s in subsets]), np.array(list(map(self.loss, subsets)))
+        yield (
+            np.array([sum(1 << free.index(t) for t in s - forced) for s in subsets]),
+            np.array(list(map(self.loss, subsets))),
+        )
 
     def minus_two_loglik(self, loss: float) -> float:
         return loss
@@ -122,7 +125,9 @@ class LinearCandidates(Candidates):
         widths = [len(self.term_columns[term]) for term in free]
         yield from self._branch((rest.T @ rest)[:, :, None], np.zeros(1, np.int64), widths, 0)
 
-    def _branch(self, grams: np.ndarray, masks: np.ndarray, widths: list[int], at: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _branch(
+        self, grams: np.ndarray, masks: np.ndarray, widths: list[int], at: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Doubles a batch of cross-product matrices: without the next term, and with it swept out."""
         if at == len(widths):
             yield masks, np.where(np.isnan(grams[0, 0]), np.inf, grams[0, 0].clip(self.floor))

@@ -6,6 +6,7 @@ One path serves least squares, logit and probit: statsmodels' own HC1 to HC3 are
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from statsmodels.stats import sandwich_covariance
 
 from regmill.problems import Problem, counted
@@ -27,6 +28,16 @@ class Errors:
     clusters: np.ndarray | None = None  # codes from 0
     lags: int = 0
     sequence: Sequence | None = None
+
+
+def sequence_in(rows: pd.DataFrame, time: str | None = None, unit: str | None = None) -> Sequence:
+    """Without a time, the file's order. A row whose time or unit is missing follows no other."""
+    times = pd.factorize(rows[time], sort=True)[0] if time else np.arange(len(rows))
+    units = pd.factorize(rows[unit], sort=True)[0] if unit else np.zeros(len(rows), int)
+    units[times < 0] = -1
+    order = np.lexsort((times, units)) if time or unit else times
+    units = units[order]
+    return Sequence(order, np.append(False, (units[1:] == units[:-1]) & (units[1:] >= 0)))
 
 
 def leverages(q: np.ndarray) -> np.ndarray:

@@ -59,7 +59,9 @@ class Design:
         self._refuse_oversize()
         position = {factor: index for index, factor in enumerate(formula.factors)}
         terms = [":".join(f"f{position[factor]}" for factor in term) for term in formula.terms]
-        built = self._materialise(_formulaic(" + ".join([str(int(formula.intercept)), *terms])), self.values, len(frame))
+        built = self._materialise(
+            _formulaic(" + ".join([str(int(formula.intercept)), *terms])), self.values, len(frame)
+        )
         self._spec = built.model_spec
         self.matrix = np.asarray(built, float)
         self.term_columns: list[list[int]] = list(self._spec.term_indices.values())[formula.intercept :]
@@ -99,11 +101,15 @@ class Design:
         node = self.formula.outcome
         values = Evaluator(self.frame, self.state).defined(node)
         if (values == values.iloc[0]).all():
-            raise Problem(f"the outcome {node} is the same in all {counted(len(values), 'row')}. Nothing can explain it.")
+            raise Problem(
+                f"the outcome {node} is the same in all {counted(len(values), 'row')}. Nothing can explain it."
+            )
         if kind_of(values) == "number" and not self._rules(node).get("reference"):
             if binary and not values.isin([0, 1]).all():
                 found = listing(as_text(values.drop_duplicates().sort_values()))
-                raise Problem(f"the outcome {node} must be 0 or 1, not {found}. Write a comparison, as in I({node} > 1).")
+                raise Problem(
+                    f"the outcome {node} must be 0 or 1, not {found}. Write a comparison, as in I({node} > 1)."
+                )
             return values.to_numpy(float)
         self._outcome_levels = levels = self._order_levels(node, values)
         if len(levels) > 2:
@@ -136,7 +142,9 @@ class Design:
             levels = [level for level in dict.fromkeys(order) if level in present]
         if (reference := rules.get("reference")) is not None:
             if reference not in levels:
-                raise Problem(f"no usable row has {factor}'s reference level '{reference}'. {suggest(reference, levels)}")
+                raise Problem(
+                    f"no usable row has {factor}'s reference level '{reference}'. {suggest(reference, levels)}"
+                )
             levels.insert(0, levels.pop(levels.index(reference)))
         return levels
 
@@ -150,7 +158,9 @@ class Design:
                 raise _too_large(f"{factor} has {count:,} levels")
             self.levels[factor] = self._order_levels(factor, values)
             if count == 1:
-                raise Problem(f"{factor} is '{self.levels[factor][0]}' in every usable row. Take it out of the formula.")
+                raise Problem(
+                    f"{factor} is '{self.levels[factor][0]}' in every usable row. Take it out of the formula."
+                )
         if factor not in self.levels:
             return values.to_numpy(float) if kind_of(values) == "number" else evaluator.numbers(factor)
         codes, distinct = pd.factorize(values)
@@ -162,7 +172,9 @@ class Design:
         total = sum(sizes.values())
         if total > limits.COEFFICIENTS or total * len(self.frame) > limits.DESIGN_CELLS:
             widest = max(sizes, key=sizes.__getitem__)
-            raise _too_large(f"it has {len(self.frame):,} rows and up to {total:,} columns, {sizes[widest]:,} from {widest}")
+            raise _too_large(
+                f"it has {len(self.frame):,} rows and up to {total:,} columns, {sizes[widest]:,} from {widest}"
+            )
 
     def _materialise(self, spec: Any, values: Values, count: int) -> Any:
         columns: dict[str, Any] = {}
@@ -190,8 +202,7 @@ class Design:
                         reference = self.levels[factor][0] if f"f{position}[T." in names[column] else None
                     elif member:
                         level = str(int(member) + 1)
-                    subject = factor.args[0] if factor.calls("C") else factor
-                    written = subject.value if subject.kind == "name" else str(subject)
+                    written = factor.written
                     keys.append(factor_key(factor) if level is None else f"{slug(factor_key(factor))}_{slug(level)}")
                     shown.append(written if level is None else f"{written}[{level}]")
                     parts.append(Part(written, forms[factor], factor.names(), level, reference))

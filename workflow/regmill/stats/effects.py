@@ -43,8 +43,8 @@ def simple_slopes(fit: Fit) -> dict[str, Any]:
         low, high = (design.encode(values | {focal: np.full(len(points), end)}, len(points)) for end in (0, 1))
         slopes = infer((high - low) @ fit.estimate.coefficients, contrast_errors(fit, high - low), fit.df)
         found[term_key(term)] = {
-            "focal": factor_key(focal),
-            "moderator": factor_key(moderator),
+            "focal": focal.written,
+            "moderator": moderator.written,
             "at": {key: {"value": shown} | slope for (key, shown, _), slope in zip(points, slopes, strict=True)},
         }
     return found

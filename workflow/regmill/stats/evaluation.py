@@ -36,7 +36,8 @@ class Recipe:
         return self.family == "gaussian" and not (self.penalty or self.search or learns)
 
     def baseline(self) -> "Recipe":
-        return Recipe(Formula(self.formula.outcome, ()), self.coding, self.family)
+        """The training mean, which is also what an intercept-only logit or probit predicts."""
+        return Recipe(Formula(self.formula.outcome, ()), self.coding)
 
     def weights_in(self, frame: pd.DataFrame) -> np.ndarray | None:
         return frame[self.weights].to_numpy(float) if self.weights else None

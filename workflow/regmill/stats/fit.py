@@ -62,9 +62,12 @@ class Fit:
         """What the basis multiplied each row by."""
         return self.root_weights * (1.0 if self.is_linear else np.sqrt(binary.information(self.family, self.linear)))
 
+    def response(self, linear: np.ndarray) -> np.ndarray:
+        return linear if self.is_linear else binary.probability(self.family, linear)
+
     @cached_property
     def fitted(self) -> np.ndarray:
-        return self.linear if self.is_linear else binary.probability(self.family, self.linear)
+        return self.response(self.linear)
 
     @cached_property
     def pearson(self) -> np.ndarray:
@@ -73,7 +76,9 @@ class Fit:
         if not self.is_linear:
             sign = 2 * outcome - 1
             odds = binary.log_probability(self.family, -sign * self.linear)
-            return sign * np.exp((odds - binary.log_probability(self.family, sign * self.linear)) / 2) * self.root_weights
+            return (
+                sign * np.exp((odds - binary.log_probability(self.family, sign * self.linear)) / 2) * self.root_weights
+            )
         residuals = (outcome - self.fitted) * self.root_weights
         exact = residuals @ residuals <= _EXACT * (self.estimate.on_basis @ self.estimate.on_basis)
         return np.zeros(self.n) if exact else residuals
@@ -157,7 +162,9 @@ def _likelihood(design: Design, family: str, weights: np.ndarray | None) -> tupl
             raise Problem(f"the {family} did not converge. Look for extreme values in the predictors.")
     coefficients = plain.t @ optimum.coefficients
     basis = _basis_at(design, family, weights, coefficients)
-    fit = Fit(design, family, weights, basis, Estimate(coefficients, basis.r @ coefficients, np.eye(len(basis.r))), None)
+    fit = Fit(
+        design, family, weights, basis, Estimate(coefficients, basis.r @ coefficients, np.eye(len(basis.r))), None
+    )
     share = np.average(outcome, weights=weights) if design.formula.intercept else 0.5
     null = binary.log_likelihood("logit", outcome, np.full(fit.n, special.logit(share)), weights)
     tested, gain = fit.k - design.formula.intercept, max(2 * (optimum.loglik - null), 0.0)

@@ -8,7 +8,9 @@ from regmill.problems import Problem
 def random_folds(groups: np.ndarray, count: int, seed: int) -> np.ndarray:
     available = int(groups.max()) + 1
     if available < count:
-        raise Problem(f"{count} folds need at least {count} rows or groups, and there are {available}. Use fewer folds.")
+        raise Problem(
+            f"{count} folds need at least {count} rows or groups, and there are {available}. Use fewer folds."
+        )
     return (np.random.default_rng(seed).permutation(available) % count)[groups]
 
 

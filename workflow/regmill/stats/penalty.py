@@ -68,7 +68,9 @@ def shrink(design: Design, weights: np.ndarray | None, penalty: dict[str, Any], 
     return Shrunk(float(strength), coefficients, strengths, path, errors)
 
 
-def _cross_validate(design: Design, weights: np.ndarray | None, penalty: dict[str, Any], strengths: np.ndarray) -> np.ndarray:
+def _cross_validate(
+    design: Design, weights: np.ndarray | None, penalty: dict[str, Any], strengths: np.ndarray
+) -> np.ndarray:
     folds = random_folds(np.arange(len(design.outcome)), penalty["folds"], penalty["seed"])
     weights = np.ones(len(folds)) if weights is None else weights
     errors, shares = [], []

@@ -8,7 +8,6 @@ import pandas as pd
 from regmill.config.columnwise import as_text, kind_of
 from regmill.config.names import find_column, tidy
 from regmill.problems import Problem, listing, suggest
-from regmill.stats import binary
 from regmill.stats.design import Design
 from regmill.stats.fit import Fit
 from regmill.stats.inference import contrast_errors, critical_value
@@ -19,8 +18,7 @@ def predict(fit: Fit, matrix: np.ndarray, weights: np.ndarray | None = None) -> 
     linear, errors = matrix @ fit.estimate.coefficients, contrast_errors(fit, matrix)
     critical = critical_value(fit.df)
     result = {"fit": linear, "ci_low": linear - critical * errors, "ci_high": linear + critical * errors}
-    if not fit.is_linear:
-        result = {name: binary.probability(fit.family, values) for name, values in result.items()}
+    result = {name: fit.response(values) for name, values in result.items()}
     known = fit.is_linear and (fit.weights is None or weights is not None)
     noise = fit.dispersion / (1.0 if weights is None else weights) if known else np.nan
     margin = critical * np.sqrt(errors**2 + noise)

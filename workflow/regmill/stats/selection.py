@@ -38,11 +38,18 @@ class Stability:
 
 class Search:
     def __init__(
-        self, design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any], rows: np.ndarray | None = None
+        self,
+        design: Design,
+        family: str,
+        weights: np.ndarray | None,
+        rules: dict[str, Any],
+        rows: np.ndarray | None = None,
     ) -> None:
         self.design, self.rules, self.is_linear = design, rules, family == "gaussian"
         self.candidates: Candidates = (
-            LinearCandidates(design, weights, rows) if self.is_linear else BinaryCandidates(design, weights, rows, family)
+            LinearCandidates(design, weights, rows)
+            if self.is_linear
+            else BinaryCandidates(design, weights, rows, family)
         )
         factors = [frozenset(term) for term in design.formula.terms]
         self.widest = frozenset(range(len(factors)))
@@ -139,9 +146,15 @@ class Search:
         return 1 - loss / (n - k) / (self.candidates.loss(frozenset()) / (n - 1))
 
 
-def select_terms(design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any]) -> tuple[Subset, list[Step]]:
+def select_terms(
+    design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any]
+) -> tuple[Subset, list[Step]]:
     search = Search(design, family, weights, rules)
-    if family != "gaussian" and np.isinf(search.candidates.loss(search.widest)) and len(design.matrix) > design.matrix.shape[1]:
+    if (
+        family != "gaussian"
+        and np.isinf(search.candidates.loss(search.widest))
+        and len(design.matrix) > design.matrix.shape[1]
+    ):
         refuse_separation(design)  # the search would pass over the very term that predicts best
     try:
         return search.run()

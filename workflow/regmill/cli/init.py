@@ -1,0 +1,73 @@
+"""regmill init."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from regmill import packaged
+from regmill.cli.project import DEFAULT_CONFIG
+from regmill.cli.schema import config_schema
+from regmill.problems import Problem, UsageError
+
+# Where each file goes, and where the package has it.
+_FILES = {
+    DEFAULT_CONFIG: "starter/config.yaml",
+    "slides/lecture.md": "starter/lecture.md",
+    "Snakefile": "starter/Snakefile",
+    "profiles/default/config.yaml": "profiles/default/config.yaml",
+    ".github/workflows/regmill.yml": "starter/github-workflow.yml",
+    ".gitignore": "starter/gitignore",
+}
+
+
+def run(arguments: Namespace) -> int:
+    root = Path(arguments.folder)
+    files = {name: Path(packaged(source)).read_bytes() for name, source in _FILES.items()}
+    files |= {"config/config.schema.json": config_schema(), "requirements.txt": _requirement().encode()}
+    if arguments.data:
+        files |= _from_data(Path(arguments.data), root)
+    if (root / DEFAULT_CONFIG).exists():
+        del files["slides/lecture.md"]  # it shows the numbers of another config
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(root / name, "xb") as file:
+                file.write(content)
+            print(f"wrote {name}")
+        except FileExistsError:
+            print(f"kept  {name}")
+    print(f"Next: {'' if arguments.folder == '.' else f'cd {arguments.folder}, then '}regmill build")
+    return 0
+
+
+def _requirement() -> str:
+    from importlib.metadata import version
+
+    return (
+        f"# For CI: say where it gets regmill {version('regmill')}, as a wheel's path or as regmill @ git+https://...\n"
+    )
+
+
+def _from_data(file: Path, root: Path) -> dict[str, bytes]:
+    from regmill.data.dataset import build_dataset
+    from regmill.data.readers import read_file
+    from regmill.files import file_sha256, read_unchanged
+    from regmill.present.first_config import first_project
+
+    if (root / DEFAULT_CONFIG).exists():
+        raise UsageError(
+            f"{root / DEFAULT_CONFIG} exists, and init overwrites nothing. Add {file} to it, or name a new folder."
+        )
+    if not file.is_file():
+        raise UsageError(f"There is no file {file}. Give --data the path of a data file.")
+    inside = file.resolve().is_relative_to(root.resolve())
+    path = Path(os.path.relpath(file.resolve(), root.resolve())).as_posix() if inside else f"data/{file.name}"
+    try:
+        content = read_unchanged(str(file), file_sha256(str(file)))
+        source = read_file(content, file.name, {})
+        config, deck = first_project(path, source.reading, build_dataset(source, {}))
+    except Problem as problem:
+        raise UsageError(f"{file}: {problem.message}\nRun `regmill init` alone, and give that in its config.") from None
+    if not inside and (root / path).exists() and (root / path).read_bytes() != content:
+        raise UsageError(f"{root / path} exists and is another file. Rename one of them.")
+    return {DEFAULT_CONFIG: config.encode(), "slides/lecture.md": deck.encode()} | ({} if inside else {path: content})

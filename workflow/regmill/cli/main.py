@@ -1,0 +1,94 @@
+"""The regmill command. Each subcommand imports what it needs, since most runs have nothing to do."""
+
+import argparse
+import gc
+import importlib
+import io
+import os
+import sys
+
+from regmill.problems import UsageError
+
+_COMMANDS = {
+    "init": "write a small working project; overwrites nothing",
+    "build": "bring results/ up to date",
+    "watch": "build on every save",
+    "show": "print a model's summary, a table or one number",
+    "check": "build, then fail on a false claim, an unknown key or a number that moved",
+    "accept": "record today's numbers as the reviewed ones",
+    "clean": "drop the cache entries that no current result uses",
+    "schema": "print the config's JSON Schema, for editors",
+}
+
+
+def run() -> None:
+    gc.set_threshold(200_000)  # a short run makes little garbage, and looking for it costs a tenth of the imports
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is kept.", file=sys.stderr)
+        status = 130
+    except BrokenPipeError:
+        status = 1
+    finally:
+        if workers := sys.modules.get("regmill.engine.workers"):
+            workers.stop()
+    os._exit(status)  # everything is on disk, and tearing Snakemake down takes longer than a small fit
+
+
+def main(words: list[str]) -> int:
+    split = words.index("--") if "--" in words else len(words)
+    arguments = _parser().parse_args(words[:split])
+    arguments.passed_on = words[split + 1 :]
+    try:
+        status: int = importlib.import_module(f"regmill.cli.{arguments.command}").run(arguments)
+        return status
+    except (UsageError, OSError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        message = (
+            f"{error.filename or 'regmill'}: {error.strerror}. Mend that and run it again."
+            if isinstance(error, OSError)
+            else str(error)
+        )
+        print(message, file=sys.stderr)
+        if getattr(arguments, "json", False):
+            from regmill.cli.output import print_json
+            from regmill.engine.outcome import Outcome
+
+            print_json(Outcome(failed=[{"stage": "config", "name": arguments.config or "config", "message": message}]))
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("regmill", description="A cached regression pipeline that keeps slides true.")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = {name: subparsers.add_parser(name, help=about, description=about) for name, about in _COMMANDS.items()}
+    for name in ("build", "watch", "show", "check", "accept", "clean"):
+        commands[name].add_argument(
+            "--config", metavar="FILE", help="default: config/config.yaml, here or in a folder above"
+        )
+        if name != "clean":
+            commands[name].add_argument("--cores", type=_cores, default="all", metavar="N", help="default: all")
+    commands["init"].add_argument("folder", nargs="?", default=".", metavar="DIR")
+    commands["init"].add_argument("--data", metavar="FILE", help="start from this data file")
+    commands["build"].add_argument("names", nargs="*", metavar="NAME", help="build only these; default: everything")
+    commands["build"].add_argument("-n", "--dry-run", action="store_true", help="say what would run, and why")
+    commands["build"].add_argument("--json", action="store_true", help="print what ran as JSON")
+    commands["build"].epilog = "Arguments after -- go to Snakemake."
+    commands["show"].add_argument("name", metavar="NAME-OR-KEY")
+    commands["check"].add_argument("--junit", metavar="FILE", help="default: .regmill/check/junit.xml")
+    commands["check"].add_argument("--summary", metavar="FILE", help="default: .regmill/check/summary.md")
+    return parser
+
+
+def _cores(text: str) -> int:
+    if text == "all":
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number from 1, or all")
+    return int(text)

@@ -1,0 +1,19 @@
+"""regmill schema."""
+
+import sys
+from argparse import Namespace
+
+from regmill.config.schema import Config
+from regmill.files import to_json
+
+
+def config_schema() -> bytes:
+    schema = Config.model_json_schema()
+    for entry in ("Model", "Selection"):
+        schema["$defs"][entry].pop("required")  # a formula may come from defaults
+    return to_json(schema, pretty=True)
+
+
+def run(arguments: Namespace) -> int:
+    sys.stdout.buffer.write(config_schema())
+    return 0

@@ -1,0 +1,1 @@
+"""Finds placeholders in documents and fills them in."""

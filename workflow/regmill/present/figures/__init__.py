@@ -1,0 +1,1 @@
+"""Figures. regmill.present.figures.registry lists them."""

@@ -1,0 +1,147 @@
+"""One set of axes, and the few kinds of mark that every figure is made of."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedFormatter, FixedLocator
+
+from regmill.present.figures.scales import padded_range, smooth, thin, tick_labels, tick_positions
+from regmill.present.formats.plain import escape
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK = COLOURS = (
+    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222",
+)  # fmt: skip
+GREY = "#777777"
+_SHADES = ("#8FC1E3", "#5BA3D0", "#2B83BA", "#0B5C94", "#06385C")
+_EVERY_MARK_UP_TO = 3000
+_NAME_SIZE = 12
+_CHARACTER = 0.62 / 72  # inches of width per point of type
+
+
+class Panel:
+    def __init__(self, figure: Figure, box: tuple[float, float, float, float], margin: float, decimal: str) -> None:
+        """`box` and the `margin` to its left are in inches."""
+        self.width, self.height = box[2:]
+        self.margin, self.decimal = margin, decimal
+        size = figure.get_size_inches()
+        self.axes = axes = figure.add_axes(tuple(np.array(box) / [*size, *size]), autoscale_on=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_axisbelow(True)
+        axes.tick_params(labelsize=13, bottom=False, left=False, pad=1)
+        axes.grid(color="#E4E4E4")
+        # Fixed places spare matplotlib a second measuring of every tick.
+        axes.xaxis.set_label_coords(0.5, -0.36 / self.height)
+        axes.yaxis.set_label_coords(-0.72 / self.width, 0.5)
+        self.title = axes.set_title("", y=1.0, pad=9, fontsize=15, fontweight="bold")
+
+    def wipe(self) -> None:
+        axes = self.axes
+        for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.texts, *filter(None, [axes.get_legend()])):
+            artist.remove()
+
+    def frame(self, title: str, x_label: str, y_label: str, x: Any, y: Any) -> None:
+        """Comes first. `x` and `y` are the values that must be in view."""
+        _fit(self.title, title, self.width + 0.4, 15, 1.12)
+        _fit(self.axes.xaxis.label, x_label, self.width + 0.4, 14)
+        _fit(self.axes.yaxis.label, y_label, self.height + 0.8, 14)
+        self.x_range, self.y_range = padded_range(x), padded_range(y)
+        self.axes.set_xlim(*self.x_range)
+        self.axes.set_ylim(*self.y_range)
+        for side, (low, high), inches in (("x", self.x_range, self.width * 0.8), ("y", self.y_range, self.height)):
+            positions = tick_positions(low, high, min(int(inches / 0.55), 8))
+            self.ticks(side, positions, tick_labels(positions, self.decimal))
+
+    def ticks(self, side: str, positions: Any, labels: Sequence[str]) -> None:
+        axis = getattr(self.axes, f"{side}axis")
+        axis.set_major_locator(FixedLocator(positions))
+        axis.set_major_formatter(FixedFormatter([escape(label) for label in labels]))
+
+    def levels(self, names: Sequence[str]) -> None:
+        """Names for the places 0, 1, … along x; every few of them, if all would overlap."""
+        room = self.width / (13 * _CHARACTER)
+        step = int(np.ceil(len(names) * (min(max(map(len, names)), 10) + 1) / room))
+        self.ticks(
+            "x",
+            range(0, len(names), step),
+            [shorten(name, max(int(room * step / len(names)), 10)) for name in names[::step]],
+        )
+
+    def line(self, x: Any, y: Any, colour: str = RED, **style: Any) -> None:
+        self.axes.add_artist(Line2D(x, y, color=colour, **({"linewidth": 2.4, "zorder": 3} | style)))
+
+    def marks(self, x: Any, y: Any, colour: str = BLUE, size: float = 6, **style: Any) -> None:
+        self.line(x, y, colour, **({"linestyle": "", "marker": "o", "ms": size, "mew": 0, "zorder": 2} | style))
+
+    def guide(self, y: float) -> None:
+        self.line(self.x_range, (y, y), GREY, linewidth=1.2, linestyle="--", zorder=2.5)
+
+    def points(self, x: np.ndarray, y: np.ndarray) -> None:
+        """Past a few thousand rows, one mark per occupied spot, darker where it stands for more. Outliers all stay."""
+        if len(x) <= _EVERY_MARK_UP_TO:
+            self.marks(x, y, size=7 if len(x) < 150 else 5, alpha=0.75 if len(x) < 150 else 0.5)
+            return
+        rows, counts = thin(x, y, self.x_range, self.y_range, (int(self.width * 24), int(self.height * 24)))
+        shades = (np.log(counts) / np.log(counts.max(initial=1) + 1) * len(_SHADES)).astype(int)
+        for shade, colour in enumerate(_SHADES):
+            self.marks(x[rows[shades == shade]], y[rows[shades == shade]], colour, 5, rasterized=True)
+
+    def trend(self, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
+        self.line(*smooth(x, y), **style)
+
+    def band(self, x: Any, low: Any, high: Any, colour: str, alpha: float, label: str) -> None:
+        self.axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0, label=label, zorder=1.8)
+
+    def note(self, x: float, y: float, text: str, **style: Any) -> None:
+        self.axes.text(x, y, escape(text), **({"color": GREY, "fontsize": _NAME_SIZE} | style))
+
+    def legend(self, columns: int = 1, place: str = "best") -> None:
+        self.axes.legend(loc=place, ncols=columns, fontsize=12, framealpha=0.85, edgecolor="none")  # type: ignore[call-overload]
+
+    def name_extremes(self, x: np.ndarray, y: np.ndarray, sizes: np.ndarray, names: Any, count: int = 3) -> None:
+        sizes = np.fmax(np.abs(sizes), -1)
+        rows = np.argpartition(-sizes, count)[:count] if len(sizes) > count else np.arange(len(sizes))
+        rows = rows[np.argsort(-sizes[rows], kind="stable")]
+        rows = rows[np.isfinite(x[rows] + y[rows])]
+        self.marks(x[rows], y[rows], RED, 7, zorder=4)
+        self.name_points(x[rows], y[rows], [str(names[row]) for row in rows])
+
+    def name_points(self, x: np.ndarray, y: np.ndarray, names: list[str]) -> None:
+        """Each name goes in the nearest place that is inside the panel and clear of the other names and their points."""
+        origin = np.array([self.x_range[0], self.y_range[0]])
+        scale = np.array([self.width, self.height]) / ([self.x_range[1], self.y_range[1]] - origin)
+        spots = ((np.column_stack([x, y]) - origin) * scale).tolist()
+        taken = [(across - 0.05, up - 0.05, across + 0.05, up + 0.05) for across, up in spots]
+        for (across, up), name in zip(spots, [shorten(name, 22) for name in names], strict=True):
+            width = len(name) * _NAME_SIZE * _CHARACTER
+            sides = (across + 0.08, across - 0.08 - width)[:: 1 if across < self.width / 2 else -1]
+            for left, rise in ((left, 0.11 * step) for step in sorted(range(-12, 13), key=abs) for left in sides):
+                box = (left, up + rise - 0.1, left + width, up + rise + 0.1)
+                inside = box[0] > 0 and box[2] < self.width + 0.2 and box[1] > 0 and box[3] < self.height + 0.05
+                if inside and not any(
+                    box[0] < b[2] and b[0] < box[2] and box[1] < b[3] and b[1] < box[3] for b in taken
+                ):
+                    taken.append(box)
+                    ends = (
+                        np.array([[across, up], [left if left > across else left + width, up + rise]]) / scale + origin
+                    )
+                    self.note(
+                        *ends[1], name, color=BLACK, ha="left" if left > across else "right", va="center", zorder=5
+                    )
+                    if abs(rise) > 0.15:
+                        self.line(*ends.T, GREY, linewidth=0.8)
+                    break
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _fit(artist: Any, text: str, inches: float, size: float, weight: float = 0.92) -> None:
+    """Smaller type for a long label, down to a size that can still be read."""
+    size = max(min(size, int(inches / (max(len(text), 1) * _CHARACTER * weight))), 11)
+    artist.set_text(shorten(escape(text), int(inches / (size * _CHARACTER * weight))))
+    artist.set_fontsize(size)

@@ -1,0 +1,50 @@
+"""What a model's figures are drawn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from regmill.config.expression import Node
+from regmill.present.figures.sheet import Sheet, blank_sheet
+from regmill.present.labels import factor_label, outcome_label
+from regmill.problems import Problem
+from regmill.stats.fit import Fit
+
+Json = dict[str, Any]
+MOST_PANELS = 12
+
+
+@dataclass
+class Subject:
+    record: Json
+    labels: Json
+    order: Json
+    decimal: str
+    observed: Callable[[str], Any]  # a column of observations.parquet
+    load: Callable[[], Fit]
+
+    @cached_property
+    def fit(self) -> Fit:
+        """Most figures need only the observations, and never pay for this."""
+        return self.load()
+
+    @cached_property
+    def names(self) -> Any:
+        return self.observed("row")
+
+    @property
+    def outcome(self) -> str:
+        label = outcome_label(self.record["outcome"], self.labels)
+        return f"P({label})" if self.record["outcome"]["form"] == "dummy" else label
+
+    def label(self, factor: Node) -> str:
+        part = {"factor": factor.written, "form": self.fit.design.form(factor), "columns": factor.names()}
+        return factor_label(part, self.labels, with_unit=True)
+
+    def sheet(self, panels: int = 1) -> Sheet:
+        if not panels:
+            raise Problem(
+                "this figure needs a predictor that the model does not have. Take it out of figures:.", "figures"
+            )
+        return blank_sheet(min(panels, MOST_PANELS), self.decimal)

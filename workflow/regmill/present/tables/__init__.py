@@ -1,0 +1,1 @@
+"""Builds neutral tables. They know no format; regmill.present.formats does."""

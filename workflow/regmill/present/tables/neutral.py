@@ -1,0 +1,57 @@
+"""The table that every format is rendered from."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from regmill.present.number_text import format_value
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    is_number: bool = False
+    stars: int = 0
+    brackets: str = ""  # such as "()"
+
+    @property
+    def bracketed(self) -> str:
+        return self.brackets[:1] + self.text + self.brackets[1:]
+
+    @property
+    def plain(self) -> str:
+        return self.bracketed + "*" * self.stars
+
+
+Row = list[Cell]
+
+
+@dataclass
+class Table:
+    header: list[str]
+    blocks: list[list[Row]]  # with a rule between them
+    notes: list[str] = field(default_factory=list)
+    title: str | None = None
+    text_columns: int = 1  # those on the left, which are set flush left
+    centred: bool = False
+    decimal: str = "."
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for block in self.blocks for row in block]
+
+    @property
+    def alignments(self) -> str:
+        return "l" * self.text_columns + ("c" if self.centred else "r") * (len(self.header) - self.text_columns)
+
+    def to_record(self) -> dict[str, Any]:
+        return vars(self) | {"blocks": [[[list(cell) for cell in row] for row in block] for block in self.blocks]}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Table":
+        blocks = [[[Cell(*cell) for cell in row] for row in block] for block in record["blocks"]]
+        return cls(**record | {"blocks": blocks})
+
+
+def number_cell(value: Any, format: str | None, decimal: str) -> Cell:
+    if value is None or isinstance(value, str):
+        return Cell(value or "")
+    return Cell(format_value(value, format, decimal), True)

@@ -1,0 +1,1 @@
+"""What regmill says about a model."""

@@ -1,0 +1,126 @@
+"""A model's summary, laid out once and written as text or HTML."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from regmill.present.formats import html, plain
+from regmill.present.labels import coefficient_label, errors_label, event_label
+from regmill.present.number_text import p_text, prose
+from regmill.present.tables.lineup import estimator_label
+from regmill.present.tables.neutral import Cell, Table, number_cell
+from regmill.present.tables.regression import STATISTICS
+from regmill.present.words.sentences import slope_sentences
+from regmill.present.words.verdicts import Evidence, Verdict
+from regmill.problems import counted
+
+Json = dict[str, Any]
+_TERM_FIELDS = {"estimate": ("Estimate", ".4g"), "se": ("SE", ".3g"), "statistic": ("t", ".2f"), "p": ("p", "p")}
+_TERM_FIELDS |= {"low": ("95% low", ".4g"), "high": ("95% high", ".4g")}
+_SCREENS = {
+    "outlier": "Outliers (standardised residual beyond ±2)",
+    "high_leverage": "Leverage points (above 2k/n)",
+    "influential": "Influential points (Cook's D above 4/n)",
+}
+
+
+class Section(NamedTuple):
+    heading: str
+    items: list[str]
+    table: Table | None = None
+
+
+def summarise_model(
+    evidence: Evidence, verdicts: list[Verdict], model: Json, flagged: Json, full: Json | None
+) -> list[Section]:
+    fit, numbers, labels = evidence.fit, evidence.numbers, evidence.labels
+    sections = [Section(fit["formula"], list(_basics(fit, numbers, model)), _coefficients(fit, numbers, labels, full))]
+    sections += [
+        Section(f"{one.question.capitalize()}? {one.status.capitalize()}.", one.concerns + one.remarks)
+        for one in verdicts
+    ]
+    sections.append(Section("Slopes: associations, not causes", slope_sentences(fit, numbers, labels)))
+    rows = [
+        f"{_SCREENS[screen]}: {', '.join(f'{row} ({prose(x)})' for row, x in worst)}"
+        for screen, worst in flagged.items()
+        if worst
+    ]
+    sections.append(Section("Flagged rows, the largest first", rows))
+    sections.append(Section("Named rows and predictions", list(_points(numbers))))
+    return [section for section in sections if section.items]
+
+
+def _basics(fit: Json, numbers: Json, model: Json) -> Iterator[str]:
+    text = f"{estimator_label(fit)} on {counted(numbers['n'], 'row')}" + (
+        f" where {fit['filter']}" if fit["filter"] else ""
+    )
+    text += f", weighted by {fit['weights']}" if fit["weights"] else ""
+    yield f"{text}; {numbers['n_dropped']:,} dropped for a missing value or a zero weight. Errors: {errors_label(fit)}."
+    if fit["outcome"]["form"] == "dummy":
+        yield f"It models the probability of {event_label(fit['outcome'], {})}."
+    keys = [key for key in ("r2", "r2_adj", "pseudo_r2", "rse", "lambda", "aic", "bic") if numbers.get(key) is not None]
+    measures = [f"{STATISTICS[key][0]} {number_cell(numbers[key], STATISTICS[key][1], '.').text}" for key in keys]
+    measures += [f"F {prose(numbers['f'])} ({p_text(numbers['f_p'])})"] if numbers["f"] is not None else []
+    yield ", ".join(measures) + ("." if fit["intercept"] or numbers["r2"] is None else ". R² is uncentred.")
+    if squares := numbers.get("sums_of_squares"):
+        yield (
+            "Sums of squares: "
+            + ", ".join(f"{name} {prose(x['ss'])} ({x['df']:,} df)" for name, x in squares.items())
+            + "."
+        )
+    if model["exploratory"]:
+        yield "Exploratory: the terms were selected on these rows, so the p-values are too small."
+    for exclusion in model["exclude"]:
+        yield f"Excluded: {exclusion['where']}, because: {exclusion['reason']}"
+
+
+def _coefficients(fit: Json, numbers: Json, labels: Json, full: Json | None) -> Table:
+    fields = {"estimate": _TERM_FIELDS["estimate"]} if fit["penalty"] else dict(_TERM_FIELDS)
+    if fit["family"] != "gaussian":
+        fields |= {"statistic": ("z", ".2f")} | (
+            {"odds_ratio": ("Odds ratio", ".3g")} if fit["family"] == "logit" else {}
+        )
+    rows = []
+    for one in fit["coefficients"]:
+        term = numbers["terms"][one["key"]]
+        rows.append(
+            [Cell(coefficient_label(one, labels)), *(number_cell(term[key], f, ".") for key, (_, f) in fields.items())]
+        )
+        if full:
+            kept_in = full["numbers"]["terms"].get(one["key"], {})
+            rows[-1] += [number_cell(kept_in.get(key), _TERM_FIELDS[key][1], ".") for key in ("estimate", "se")]
+    beside = [f"With all {full['numbers']['n']:,} rows", "SE"] if full else []
+    return Table(["", *(heading for heading, _ in fields.values()), *beside], [rows])
+
+
+def _points(numbers: Json) -> Iterator[str]:
+    for name, row in numbers["rows"].items():
+        yield f"{name}: " + ", ".join(f"{key} {prose(row[key])}" for key in ("observed", "fitted", "residual")) + "."
+    for name, point in numbers["predictions"].items():
+        text = f"{name}: predicted {prose(point['fit'])}"
+        for kind, meaning in (("ci", "95% interval for the mean"), ("pi", "for a new row")):
+            if point.get(f"{kind}_low") is not None:
+                text += f"; {meaning} {prose(point[f'{kind}_low'])} to {prose(point[f'{kind}_high'])}"
+        yield text + (". This point lies outside the data, so it extrapolates." if point["extrapolates"] else ".")
+
+
+def as_text(title: str, sections: list[Section]) -> str:
+    parts = [plain.escape(title)]
+    for heading, items, table in sections:
+        lines = [
+            textwrap.fill(plain.escape(item), 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+            for item in items
+        ]
+        parts.append("\n".join([plain.escape(heading), *lines]))
+        parts += [plain.render(table).rstrip()] if table else []
+    return "\n\n".join(parts) + "\n"
+
+
+def as_html(sections: list[Section]) -> str:
+    parts = []
+    for heading, items, table in sections:
+        parts.append(
+            f"<h4>{html.escape(heading)}</h4><ul>{''.join(f'<li>{html.escape(item)}</li>' for item in items)}</ul>"
+        )
+        parts += [html.render(table)] if table else []
+    return "".join(parts)

@@ -1,0 +1,1 @@
+"""What `regmill check` and `regmill accept` do once a build is done."""

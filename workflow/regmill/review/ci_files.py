@@ -1,0 +1,35 @@
+"""A check's findings, as CI systems take them."""
+
+from xml.etree import ElementTree
+
+from regmill.present.formats import markdown, plain
+from regmill.problems import counted
+from regmill.review.finding import Finding
+
+_MOST_SUMMARISED = 200  # GitHub drops a summary over 1 MB
+
+
+def junit(findings: list[Finding]) -> bytes:
+    root = ElementTree.Element("testsuites")
+    for group in dict.fromkeys(finding.group for finding in findings):
+        own = [finding for finding in findings if finding.group == group]
+        counts = {"tests": str(len(own)), "failures": str(sum(bool(finding.failure) for finding in own))}
+        suite = ElementTree.SubElement(root, "testsuite", counts, name=group)
+        for finding in own:
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=f"regmill.{group}", name=plain.escape(finding.name)
+            )
+            if finding.failure:
+                lines = list(map(plain.escape, finding.failure.splitlines()))
+                ElementTree.SubElement(case, "failure", message=lines[0]).text = "\n".join(lines)
+    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
+
+
+def job_summary(findings: list[Finding], notes: list[str]) -> str:
+    failures = [finding.failure for finding in findings if finding.failure]
+    lines = [f"## regmill check: {counted(len(failures), 'problem') if failures else 'passed'}", ""]
+    lines += [
+        "- " + "\n  - ".join(markdown.escape(line.strip()) for line in text.splitlines())
+        for text in failures[:_MOST_SUMMARISED]
+    ]
+    return "\n".join([*lines, "", *map(markdown.escape, notes), ""])

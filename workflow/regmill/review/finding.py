@@ -1,0 +1,9 @@
+"""One thing that was checked."""
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    group: str  # build, claims or drift
+    name: str
+    failure: str | None = None

@@ -1,0 +1,61 @@
+"""The reviewed numbers, and enough of what they were made from to say later why one moved."""
+
+from pathlib import Path
+
+import orjson
+
+from regmill.config.text import decode
+from regmill.engine.ledger import Ledger
+from regmill.files import replace_file, to_json
+from regmill.plan.numbers import Numbers
+from regmill.plan.tasks import Json, Task
+from regmill.problems import Problem, UsageError
+
+FORMAT = 1
+# Keys of other stages change with every release, and would pass for a cause.
+_NO_CAUSE = ("fit", "fits")
+
+
+def lock_path(config: str) -> str:
+    return Path(config).with_suffix(".lock.json").as_posix()
+
+
+def write_lock(ledger: Ledger) -> None:
+    lock = {
+        "format": FORMAT,
+        "versions": ledger.versions,
+        "made_from": made_from(ledger),
+        "numbers": Numbers.of(ledger).tree,
+    }
+    replace_file(lock_path(ledger.project.file), to_json(lock, pretty=True))
+
+
+def made_from(ledger: Ledger) -> Json:
+    """By 'section.name'."""
+    found: Json = {}
+    for task in ledger.steps:
+        if task.rule in ("ingest", "select", "fit", "diagnose", "evaluate") and not task.part and ledger.is_done(task):
+            own = found.setdefault(f"{task.section}.{task.name}", {})
+            for key, value in ledger.request(task).spec.items():
+                if value and key not in _NO_CAUSE:
+                    own[key] = own[key] | value if key == "columns" and key in own else value
+    for name, comparison in ledger.project.config.comparisons.items():
+        if ledger.is_done(Task("compare", "comparisons", name)):
+            found[f"comparisons.{name}"] = {"models": comparison.models}
+    for name, number in ledger.project.config.numbers.items():
+        found[f"numbers.{name}"] = {"its definition": number.key or number.value}
+    return found
+
+
+def read_lock(config: str) -> Json | None:
+    path = Path(lock_path(config))
+    if not path.exists():
+        return None
+    try:
+        lock: Json = orjson.loads(decode(path.read_bytes()))
+        if lock["format"] > FORMAT:
+            raise UsageError(f"{path.as_posix()} was written by a newer regmill. Upgrade regmill.")
+        return {key: dict(lock[key]) for key in ("versions", "made_from", "numbers")}
+    except (Problem, ValueError, KeyError, TypeError):
+        message = "is not a whole lock file; perhaps a merge left its marks in it. Restore it, or run `regmill accept`."
+        raise UsageError(f"{path.as_posix()} {message}") from None

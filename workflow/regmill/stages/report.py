@@ -1,0 +1,8 @@
+"""The report of everything that was built."""
+
+from regmill.present.report import report_page
+from regmill.stages.product import Json, Product
+
+
+def run(spec: Json, inputs: Json) -> Product:
+    return Product({}, {"index.html": report_page(spec["results"], inputs, spec["versions"]).encode()})

@@ -1,0 +1,95 @@
+"""Which rows and groups stand out, and how many standard errors they move a coefficient."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from regmill.stats.covariance import FULL_LEVERAGE, Errors, robust_covariance
+from regmill.stats.fit import Fit
+from regmill.stats.influence import Influence, coefficients_without_groups, coefficients_without_row
+
+# Each screen, and the measure that it looks at.
+SCREENS = {"outlier": "standardized", "high_leverage": "leverage", "influential": "cooks"}
+
+
+def screen(fit: Fit, influence: Influence) -> dict[str, np.ndarray]:
+    return {
+        "outlier": np.abs(influence.standardized) > 2,
+        "high_leverage": fit.leverage > 2 * fit.k / fit.n,
+        "influential": influence.cooks > 4 / fit.n,
+    }
+
+
+def summarise(fit: Fit, influence: Influence, screens: dict[str, np.ndarray], names: Any) -> dict[str, Any]:
+    summary: dict[str, Any] = {"leverage_sum": float(fit.leverage.sum())}
+    measures = {"leverage": fit.leverage, "cooks": influence.cooks, "studentized": influence.studentized}
+    for name, values in (measures | {"dffits": influence.dffits}).items():
+        row = _largest(values)
+        summary[f"{name}_max"] = None if row is None else abs(float(values[row]))
+        summary[f"{name}_max_row"] = None if row is None else str(names[row])
+    return summary | {
+        "dfbetas_max": float(_extreme(influence.dfbetas, None)),
+        "cooks_flagged": int(np.count_nonzero(screens["influential"])),
+        "leverage_flagged": int(np.count_nonzero(screens["high_leverage"])),
+        "outliers_flagged": int(np.count_nonzero(screens["outlier"])),
+        "exactly_fitted_rows": [str(names[row]) for row in np.flatnonzero(fit.leverage > FULL_LEVERAGE)[:20]],
+    }
+
+
+def without_worst_row(fit: Fit, influence: Influence, names: Any) -> dict[str, Any] | None:
+    """The worst row is the one that moves some slope by the most of its reported standard errors."""
+    first = _first_slope(fit)
+    with np.errstate(all="ignore"):
+        in_reported_errors = np.linalg.norm(fit.basis.t, axis=1) / fit.errors
+    slope = _largest((_extreme(influence.dfbetas, 1) * in_reported_errors)[first:])
+    row = None if slope is None else _largest(influence.dfbetas[first + slope])
+    moves = None if row is None else _moves(fit, coefficients_without_row(fit, row))
+    return moves and {"row": str(names[row])} | moves
+
+
+def without_each_group(fit: Fit, codes: np.ndarray, names: list[str]) -> tuple[dict[str, Any] | None, list[list[Any]]]:
+    """The group that matters most, and a table of all of them."""
+    without = coefficients_without_groups(fit, codes)
+    keys = [one.key for one in fit.design.coefficients]
+    table = [["left_out", *keys], *([name, *row] for name, row in zip(names, without.tolist(), strict=True))]
+    worst = _largest(_extreme(_shifts(fit, without)[:, _first_slope(fit) :], 1))
+    moves = None if worst is None else _moves(fit, without[worst])
+    return moves and {"group": names[worst or 0], "groups": len(names)} | moves, table
+
+
+def errors_if_clustered(fit: Fit, codes: np.ndarray) -> dict[str, float]:
+    covariance = robust_covariance(fit.basis.q, fit.pearson, Errors("cluster", codes))
+    errors = replace(fit, estimate=replace(fit.estimate, covariance=covariance)).errors
+    return dict(zip((one.key for one in fit.design.coefficients), errors.tolist(), strict=True))
+
+
+def _moves(fit: Fit, without: np.ndarray) -> dict[str, Any] | None:
+    shifts, first = _shifts(fit, without), _first_slope(fit)
+    if (worst := _largest(shifts[first:])) is None:
+        return None
+    keys = [one.key for one in fit.design.coefficients]
+    terms = {
+        key: {"estimate": b, "shift": s} for key, b, s in zip(keys, without.tolist(), shifts.tolist(), strict=True)
+    }
+    return {"term": keys[first + worst], "shift": abs(float(shifts[first + worst])), "terms": terms}
+
+
+def _shifts(fit: Fit, without: np.ndarray) -> np.ndarray:
+    return (without - fit.estimate.coefficients) / np.where(fit.errors > 0, fit.errors, np.nan)
+
+
+def _first_slope(fit: Fit) -> int:
+    """The intercept is judged only when it stands alone: it moves with any slope."""
+    return int(fit.design.formula.intercept and fit.k > 1)
+
+
+def _extreme(values: np.ndarray, axis: int | None) -> Any:
+    """The largest absolute value, skipping NaN, without a copy of the array."""
+    return np.fmax(np.fmax.reduce(values, axis=axis), -np.fmin.reduce(values, axis=axis))
+
+
+def _largest(values: np.ndarray) -> int | None:
+    sizes = np.fmax(np.abs(values), -1)
+    best = int(sizes.argmax())
+    return best if sizes[best] >= 0 else None
