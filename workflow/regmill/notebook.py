@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from regmill.config.schema import TableOptions
 from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS
 from regmill.present.keys import look_up
 from regmill.present.tables.neutral import Cell, Table, number_cell
@@ -63,14 +64,7 @@ def regtable(
     if not results or len(names) != len(results) or not all(hasattr(result, "bse") for result in results):
         raise ValueError("regtable takes fitted statsmodels results (call .fit()), and one name for each.")
     notes = _sample_notes(results)
-    options = {
-        "order": list(order or []),
-        "digits": digits,
-        "title": title,
-        "beneath": "se",
-        "stars": [0.1, 0.05, 0.01],
-    }
-    options |= {"keep": [], "drop": [], "collapse": [], "labels": {}, "notes": [], "stats": None}
+    options = TableOptions(order=list(order or []), digits=digits, title=title).model_dump()
     foot = (
         None
         if stats is None

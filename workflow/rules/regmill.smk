@@ -1,8 +1,7 @@
-"""The regmill pipeline.
-
-A job is a chunk of one stage's tasks. It writes each task's files to .regmill/store/KEY, and its Snakemake
-output is a receipt that lists them. Tasks that are already in the store make no work.
-"""
+# The regmill pipeline.
+#
+# A job is a chunk of one stage's tasks. It writes each task's files to .regmill/store/KEY, and its Snakemake
+# output is a receipt that lists them. Tasks that are already in the store make no work.
 
 from regmill.engine.snakemake_link import attach, finish
 

@@ -79,4 +79,5 @@ def summary_line(outcome: Outcome, verb: str = "Ran") -> str:
         return f"Up to date: {counted(outcome.cached, 'step')} cached."
     stages = ", ".join(f"{count} {stage}" for stage, count in Counter(step["stage"] for step in outcome.ran).items())
     failed = f", {len(outcome.failed):,} failed" if outcome.failed else ""
-    return f"{verb} {counted(len(outcome.ran), 'step')}{f' ({stages})' if stages else ''}; {outcome.cached:,} cached{failed}."
+    ran = counted(len(outcome.ran), "step") + (f" ({stages})" if stages else "")
+    return f"{verb} {ran}; {outcome.cached:,} cached{failed}."

@@ -92,7 +92,8 @@ def _incomparable(models: dict[str, schema.Model], by_likelihood: bool) -> Itera
             yield f"{name} is penalised, so it has no AIC or BIC. Judge it under evaluations: instead."
         for trait, value in traits[name].items():
             if value != (other := traits[first][trait]):
-                yield f"{first} and {name} cannot be compared: they differ in {trait} ({other} against {value}). {way_out}"
+                cause = f"they differ in {trait} ({other} against {value})"
+                yield f"{first} and {name} cannot be compared: {cause}. {way_out}"
                 return
 
 

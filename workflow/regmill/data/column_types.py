@@ -162,7 +162,7 @@ class _Draft:
 
 
 def _finite(values: np.ndarray, marks: list[str], file_rows: np.ndarray | None) -> Column:
-    codes = spell(pa.array(marks, pa.string())).values(".") if marks else []
+    codes: Any = spell(pa.array(marks, pa.string())).values(".") if marks else []
     if len(codes) and (coded := np.isin(values, codes)).any():  # such as -99
         values = np.where(coded, np.nan, values)
     infinite = np.flatnonzero(np.isinf(values))

@@ -22,7 +22,8 @@ def read_workbook(content: bytes, options: dict[str, Any]) -> Source:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
                     raise Problem(f"the workbook unpacks to over {limits.FILE_BYTES:,} bytes. Save it as Parquet.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        merges = b"opendocument" not in content[:200]  # calamine cannot tell of an ods file's merged cells
         if name := options.get("sheet"):
             if name not in book.sheet_names:
                 raise Problem(f"there is no sheet '{name}'. {suggest(name, book.sheet_names)}", "sheet")
@@ -30,7 +31,7 @@ def read_workbook(content: bytes, options: dict[str, Any]) -> Source:
         else:
             shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
-        sheets = {name: _cells(book.get_sheet_by_name(name)) for name in names}
+        sheets = {name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Problem(
             f"this is not a workbook that can be opened ({error}). Save it again, with no password."
@@ -45,12 +46,12 @@ def read_workbook(content: bytes, options: dict[str, Any]) -> Source:
     return source
 
 
-def _cells(sheet: Any) -> list[list[Any]]:
+def _cells(sheet: Any, merges: bool) -> list[list[Any]]:
     if (sheet.total_height + 1) * (sheet.total_width + 1) > limits.SHEET_CELLS:
         raise Problem(f"sheet {sheet.name} spans over {limits.SHEET_CELLS:,} cells. Clear stray cells, or save a CSV.")
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     # A value merged down a column belongs to each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]

@@ -116,11 +116,12 @@ class Build:
         answers = workers.carry_out(work) if heavy else (execute(*order) for order in work)
         ran, failed = [], []
         for failure, task in zip(answers, orders.values(), strict=False):
+            why = None if failure else ledger.why(task)
             if failure:
                 failed.append([ledger.key(task), *failure])
             else:
-                ran.append([list(task), ledger.why(task)])
-            self.on_task(task, None if failure else ran[-1][1])
+                ran.append([list(task), why])
+            self.on_task(task, why)
         replace_file(self.receipt(f"{rule}/{chunk}"), sealed({"stored": stored, "ran": ran, "failed": failed}))
 
     def conclude(self) -> Outcome:

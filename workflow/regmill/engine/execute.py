@@ -19,10 +19,8 @@ def execute(module: str, key: str, spec: dict[str, Any], inputs: dict[str, Any])
     except MemoryError:
         return "it ran out of memory. Try fewer --cores, or a smaller model.", []
     except OSError as error:
-        return (
-            f"{os.strerror(error.errno) if error.errno else error} ({error.filename or CACHE}). Mend that and build again.",
-            [],
-        )
+        cause = os.strerror(error.errno) if error.errno else error
+        return f"{cause} ({error.filename or CACHE}). Mend that and build again.", []
     except Exception as error:
         log = f"{CACHE}/logs/{key}.txt"
         replace_file(log, traceback.format_exc().encode())

@@ -83,7 +83,7 @@ def select(view: View, task: Task) -> Request:
 def evaluate(view: View, task: Task) -> Request:
     evaluation = view.project.config.evaluations[task.name]
     models = [view.project.model(name) for name in evaluation.models]
-    dataset, recipes, columns = models[0].dataset, [], {}
+    dataset, recipes, columns = models[0].dataset, [], dict[str, str]()
     for name, model in zip(evaluation.models, models, strict=True):
         try:
             spec = _model_spec(view, model)
@@ -150,7 +150,7 @@ def _model_spec(view: View, model: schema.Model, excluding: bool = True) -> Json
     exclude = [exclusion.where for exclusion in model.exclude] if excluding else []
     conditions = [("filter", model.filter), *(("exclude", where) for where in exclude)]
     tested: Used = [((key,), name) for key, text in conditions if text for name in parse_expression(text).names()]
-    spec = {
+    spec: Json = {
         "columns": read_columns(view, model.dataset, complete + tested),
         "formula": formula.text,
         "coding": coding(view, model.dataset, formula.columns),

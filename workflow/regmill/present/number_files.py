@@ -30,7 +30,8 @@ def latex_file(texts: dict[str, str]) -> str:
 
 def typst_file(texts: dict[str, str]) -> str:
     lines = "".join(f"  {typst.escape(key)}: {_in(typst, text)},\n" for key, text in texts.items())
-    return f'// #import this file: regnum, then write #regnum("slope").\n#let regmill-numbers = (\n{lines or ":"})\n{_TYPST_FUNCTION}'
+    usage = '// #import this file: regnum, then write #regnum("slope").'
+    return f"{usage}\n#let regmill-numbers = (\n{lines or ':'})\n{_TYPST_FUNCTION}"
 
 
 def _in(format: Any, text: str) -> str:

@@ -37,13 +37,14 @@ def report_page(results: list[list[Any]], records: Json, versions: dict[str, str
     used = escape(", ".join(f"{name} {version}" for name, version in versions.items()))
     parts.append(
         f'<h2>Provenance</h2><p><a href="../manifest.json">manifest.json</a> gives the spec behind each file and the '
-        f'checksum of each source. <a href="../numbers.json">numbers.json</a> has every number.</p><p><small>{used}</small></p></html>\n'
+        f'checksum of each source. <a href="../numbers.json">numbers.json</a> has every number.</p>'
+        f"<p><small>{used}</small></p></html>\n"
     )
     return "\n".join(parts)
 
 
 def _entry(section: str, name: str, entry: Json, records: Json, is_open: bool) -> str:
-    title, about, marks, body = name, entry.get("source", ""), [], []
+    title, about, marks, body = name, entry.get("source", ""), list[str](), list[str]()
     if "validate" in entry:
         marks, body = _checks(records[entry["ingest"]], records[entry["validate"]])
     if "describe" in entry:

@@ -31,7 +31,7 @@ class Move(NamedTuple):
 def check_drift(ledger: Ledger, lock: Json) -> Iterator[Finding]:
     """What documents show comes first. An entry that was added or removed since has not moved."""
     places = Places(ledger)
-    causes, shown, summaries = _Causes(ledger, lock), [], []
+    causes, shown, summaries = _Causes(ledger, lock), list[Finding](), list[Finding]()
     for section, entries in places.numbers.tree.items():
         for name, now in entries.items():
             entry, accepted = f"{section}.{name}", lock["numbers"].get(section, {})

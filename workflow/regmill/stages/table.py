@@ -12,7 +12,7 @@ from regmill.stages.product import Json, Product
 
 
 def run(spec: Json, inputs: Json) -> Product:
-    tables, files = _tables(spec, inputs), {}
+    tables, files = _tables(spec, inputs), dict[str, bytes]()
     for name, table in tables.items():
         files |= {f"{name}.{suffix}": render(table).encode() for suffix, render in TEXT_FORMATS.items()}
         files |= {

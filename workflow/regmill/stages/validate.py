@@ -12,7 +12,7 @@ def run(spec: Json, inputs: Json) -> Product:
     outcomes = []
     if spec["expect"]:
         file = UNFILTERED if os.path.exists(f"{inputs['data']}/{UNFILTERED}") else DATA
-        frame = read_dataset(inputs["data"], spec.get("column order", spec["columns"]), file)
+        frame = read_dataset(inputs["data"], spec.get("column order") or spec["columns"], file)
         outcomes = check_expectations(frame, spec["expect"])
     unmet: dict[str, list[list[str | int]]] = {"critical": [], "warning": []}
     for index, outcome in enumerate(outcomes):

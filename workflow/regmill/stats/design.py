@@ -178,7 +178,7 @@ class Design:
 
     def _materialise(self, spec: Any, values: Values, count: int) -> Any:
         columns: dict[str, Any] = {}
-        bases = {}
+        bases: dict[str, Any] = {}
         for index, factor in enumerate(self.formula.factors):
             if factor in self.levels:
                 columns[f"f{index}"] = pd.Categorical.from_codes(values[factor], range(len(self.levels[factor])))

@@ -71,7 +71,7 @@ def _moderator_points(design: Design, moderator: Node) -> list[tuple[str, Any, f
 
 def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
     """Per column, through every term that uses it; statsmodels would treat x, I(x**2) and x:z as unrelated."""
-    design, effects = fit.design, {}
+    design, effects = fit.design, dict[str, np.ndarray]()
 
     def average(name: str, values: Any) -> np.ndarray:
         """The mean probability with the column set to these values, and its gradient."""

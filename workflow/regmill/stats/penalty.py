@@ -29,7 +29,7 @@ class _Problem:
     def __init__(self, matrix: np.ndarray, outcome: np.ndarray, weights: np.ndarray | None) -> None:
         weights = np.full(len(outcome), 1 / len(outcome)) if weights is None else weights / weights.sum()
         columns, self.means, self.lengths = standardise(np.column_stack([matrix, outcome]), weights, True)
-        factor = np.linalg.qr(columns[:, 1:], mode="r")
+        factor: Any = np.linalg.qr(columns[:, 1:], mode="r")
         self.x, self.y = factor[:, :-1], factor[:, -1] * self.lengths[-1]
 
     def solve(self, kind: str, strengths: np.ndarray, tolerance: float) -> np.ndarray:

@@ -117,7 +117,7 @@ class Search:
         least, winners = np.full(widths.sum() + 1, np.inf), np.zeros(widths.sum() + 1, np.int64)
         for masks, losses in self.candidates.every_subset(self.kept, free):
             sizes = np.bitwise_count(masks).astype(int)
-            for bit in np.flatnonzero(widths > 1):
+            for bit in np.flatnonzero(widths > 1).tolist():
                 sizes += (masks >> bit & 1) * (widths[bit] - 1)
             for bit, needed in needs.items():
                 if needed:

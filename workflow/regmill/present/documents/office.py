@@ -83,7 +83,7 @@ def _slide_numbers(parts: Parts) -> dict[str, int]:
     """Of each slide, and of its notes, charts and diagrams."""
     if "ppt/presentation.xml" not in parts:
         return {}
-    targets, numbers = _targets(parts, "ppt/presentation.xml"), {}
+    targets, numbers = _targets(parts, "ppt/presentation.xml"), dict[str, int]()
     for number, listed in enumerate(_parse(parts, "ppt/presentation.xml").iterfind("{*}sldIdLst/*"), 1):
         slide = targets[listed.get(_RELATION)]
         own = [

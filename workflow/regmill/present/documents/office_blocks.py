@@ -31,7 +31,7 @@ def fill_word(content: bytes, fills: Json) -> bytes:
             else:
                 Paragraph(element, document).clear()
         elif fill:
-            page = document.sections[0]
+            page: Any = document.sections[0]
             width = page.page_width - page.left_margin - page.right_margin if page.page_width else None
             Paragraph(element, document).clear().add_run().add_picture(_picture(fill), width)
     document.save(file)
@@ -41,7 +41,8 @@ def fill_word(content: bytes, fills: Json) -> bytes:
 def fill_slides(content: bytes, fills: Json) -> bytes:
     import pptx
 
-    deck, file = pptx.Presentation(io.BytesIO(content)), io.BytesIO()
+    deck: Any = pptx.Presentation(io.BytesIO(content))
+    file = io.BytesIO()
     for slide in deck.slides:
         for shape in [shape for shape in slide.shapes if shape.has_text_frame]:
             if fill := _block_named([paragraph._p for paragraph in shape.text_frame.paragraphs], fills):

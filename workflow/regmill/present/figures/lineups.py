@@ -87,4 +87,4 @@ def _bars(panel: Panel, title: str, label: str, bars: list[Any], format: str, ma
     places = _rows(panel, title, label, names, [0, 1.12 * max(values)])
     panel.axes.barh(places, values, 0.7, color=[marked if flag else BLUE for flag in flags], zorder=2)
     for place, value in zip(places, values, strict=True):
-        panel.note(value, place, " " + format_value(value, format, panel.decimal), color=BLACK, va="center")
+        panel.note(value, place, " " + format_value(value, format, panel.decimal), BLACK, va="center")

@@ -52,7 +52,7 @@ class Panel:
         self.axes.set_xlim(*self.x_range)
         self.axes.set_ylim(*self.y_range)
         for side, (low, high), inches in (("x", self.x_range, self.width * 0.8), ("y", self.y_range, self.height)):
-            positions = tick_positions(low, high, min(int(inches / 0.55), 8))
+            positions = tick_positions(low, high, min(int(inches / 0.45), 8))
             self.ticks(side, positions, tick_labels(positions, self.decimal))
 
     def ticks(self, side: str, positions: Any, labels: Sequence[str]) -> None:
@@ -71,7 +71,8 @@ class Panel:
         )
 
     def line(self, x: Any, y: Any, colour: str = RED, **style: Any) -> None:
-        self.axes.add_artist(Line2D(x, y, color=colour, **({"linewidth": 2.4, "zorder": 3} | style)))
+        style = {"linewidth": 2.4, "zorder": 3} | style
+        self.axes.add_artist(Line2D(x, y, color=colour, **style))
 
     def marks(self, x: Any, y: Any, colour: str = BLUE, size: float = 6, **style: Any) -> None:
         self.line(x, y, colour, **({"linestyle": "", "marker": "o", "ms": size, "mew": 0, "zorder": 2} | style))
@@ -95,8 +96,8 @@ class Panel:
     def band(self, x: Any, low: Any, high: Any, colour: str, alpha: float, label: str) -> None:
         self.axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0, label=label, zorder=1.8)
 
-    def note(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.axes.text(x, y, escape(text), **({"color": GREY, "fontsize": _NAME_SIZE} | style))
+    def note(self, x: float, y: float, text: str, colour: str = GREY, **style: Any) -> None:
+        self.axes.text(x, y, escape(text), color=colour, fontsize=_NAME_SIZE, **style)
 
     def legend(self, columns: int = 1, place: str = "best") -> None:
         self.axes.legend(loc=place, ncols=columns, fontsize=12, framealpha=0.85, edgecolor="none")  # type: ignore[call-overload]
@@ -110,7 +111,7 @@ class Panel:
         self.name_points(x[rows], y[rows], [str(names[row]) for row in rows])
 
     def name_points(self, x: np.ndarray, y: np.ndarray, names: list[str]) -> None:
-        """Each name goes in the nearest place that is inside the panel and clear of the other names and their points."""
+        """Each name goes in the nearest place inside the panel that is clear of the other names and points."""
         origin = np.array([self.x_range[0], self.y_range[0]])
         scale = np.array([self.width, self.height]) / ([self.x_range[1], self.y_range[1]] - origin)
         spots = ((np.column_stack([x, y]) - origin) * scale).tolist()
@@ -129,10 +130,16 @@ class Panel:
                         np.array([[across, up], [left if left > across else left + width, up + rise]]) / scale + origin
                     )
                     self.note(
-                        *ends[1], name, color=BLACK, ha="left" if left > across else "right", va="center", zorder=5
+                        ends[1, 0],
+                        ends[1, 1],
+                        name,
+                        BLACK,
+                        ha="left" if left > across else "right",
+                        va="center",
+                        zorder=5,
                     )
                     if abs(rise) > 0.15:
-                        self.line(*ends.T, GREY, linewidth=0.8)
+                        self.line(ends[:, 0], ends[:, 1], GREY, linewidth=0.8)
                     break
 
 

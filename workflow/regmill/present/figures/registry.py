@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from regmill.config.schema import TableOptions
 from regmill.present.figures import lineups, relations, residuals
 from regmill.present.figures.sheet import Sheet
 from regmill.present.figures.subject import Subject
@@ -11,8 +12,7 @@ from regmill.present.tables.regression import Column
 
 def _coefficients(subject: Subject) -> Sheet:
     column = Column("", lines_of(subject.record, subject.labels), subject.record["numbers"], "")
-    options = {"order": [], "keep": [], "drop": [], "collapse": [], "labels": {}}
-    return lineups.coefficients([column], options, subject.decimal)
+    return lineups.coefficients([column], TableOptions().model_dump(), subject.decimal)
 
 
 MODEL_FIGURES: dict[str, Callable[[Subject], Sheet]] = {

@@ -118,7 +118,7 @@ def cooks(subject: Subject) -> Sheet:
         linestyle="--",
         label=f"4/n = {format_value(screen, '.2g', subject.decimal)}",
     )
-    panel.name_extremes(rows, distances, distances, subject.names, 5)
+    panel.name_extremes(rows, distances, distances, subject.names, min(int((distances > screen).sum()), 5))
     panel.legend()
     return sheet
 
@@ -173,8 +173,8 @@ def by_order(subject: Subject) -> Sheet:
         panel.levels(levels)
     if len(x) <= 3000:
         breaks = np.flatnonzero(~sequence.follows)
-        path = (np.insert(values[sequence.order], breaks, np.nan) for values in (x, residuals))
-        panel.line(*path, BLUE, linewidth=0.8, alpha=0.4, zorder=1.9)
+        across, up = (np.insert(values[sequence.order], breaks, np.nan) for values in (x, residuals))
+        panel.line(across, up, BLUE, linewidth=0.8, alpha=0.4, zorder=1.9)
     return sheet
 
 

@@ -47,7 +47,7 @@ class Sheet:
             warnings.filterwarnings("ignore", "Glyph")
             if format == "png":
                 self.canvas.draw()
-                pixels = Image.frombuffer("RGBA", self.canvas.get_width_height(), self.canvas.buffer_rgba())  # type: ignore[arg-type]
+                pixels = Image.frombuffer("RGBA", self.canvas.get_width_height(), self.canvas.buffer_rgba())
                 pixels.convert("RGB").save(file, "png", compress_level=1, dpi=(_DPI, _DPI))
             else:
                 self.figure.savefig(file, format=format, metadata=_NO_DATES[format], dpi=2 * _DPI)

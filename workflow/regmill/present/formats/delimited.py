@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from regmill.present.formats import plain
-from regmill.present.tables.neutral import Table
+from regmill.present.tables.neutral import Cell, Table
 
 
 def escape(text: str) -> str:
@@ -24,10 +24,15 @@ def render(table: Table) -> str:
     starred = [any(cell.stars for cell in column) for column in zip(*table.rows, strict=True)]
     rows = [[(escape(text), "") for text in table.header]]
     for row in table.rows:
-        texts = [cell.text if cell.is_number and " " not in cell.text else escape(cell.bracketed) for cell in row]
-        rows.append([(text, "*" * cell.stars) for text, cell in zip(texts, row, strict=True)])
+        rows.append([(_cell(cell, table.decimal), "*" * cell.stars) for cell in row])
     spread = ([x for pair, both in zip(row, starred, strict=True) for x in pair[: 1 + both]] for row in rows)
     return _written(spread, "," if table.decimal == "." else ";")
+
+
+def _cell(cell: Cell, decimal: str) -> str:
+    if cell.exact is not None:
+        return repr(cell.exact).replace(".", decimal)
+    return cell.text if cell.is_number and " " not in cell.text else escape(cell.bracketed)
 
 
 def _written(rows: Iterable[Iterable[Any]], separator: str = ",") -> str:

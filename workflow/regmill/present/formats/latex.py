@@ -6,7 +6,10 @@ import unicodedata
 from regmill.present.formats import plain
 from regmill.present.tables.neutral import Cell, Table
 
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi _ pi rho varsigma sigma tau upsilon phi chi psi omega"
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi _ pi rho varsigma sigma tau upsilon "
+    "phi chi psi omega"
+)
 _MATHS = {chr(0x3B1 + index): f"\\{name}" for index, name in enumerate(_GREEK.split()) if name != "_"}
 _MATHS |= {
     sign: "\\" + unicodedata.name(sign).split()[-1].capitalize().replace("Lamda", "Lambda") for sign in "ΓΔΘΛΞΠΣΦΨΩ"

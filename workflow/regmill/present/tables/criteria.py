@@ -4,7 +4,7 @@ from typing import Any
 
 from regmill.present.number_text import format_value
 from regmill.present.tables.lineup import headings_of
-from regmill.present.tables.neutral import Cell, Table, number_cell
+from regmill.present.tables.neutral import Cell, Table, exact_cell
 from regmill.problems import counted, listing
 
 Json = dict[str, Any]
@@ -27,7 +27,7 @@ def criteria_table(spec: Json, fits: list[Json], comparison: Json) -> Table:
     models = [fit["numbers"] | ranked for fit, ranked in zip(fits, comparison["models"], strict=True)]
     keys = [key for key in _COLUMNS if any(model.get(key) is not None for model in models)]
     rows = [
-        [Cell(heading), *(number_cell(model.get(key), _COLUMNS[key][1], decimal) for key in keys)]
+        [Cell(heading), *(exact_cell(model.get(key), _COLUMNS[key][1], decimal) for key in keys)]
         for heading, model in zip(headings, models, strict=True)
     ]
     notes = [_preference(criterion, models, headings, decimal) for criterion in ("aic", "bic")]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from regmill.present.number_text import format_value
-from regmill.present.tables.neutral import Cell, Table, number_cell
+from regmill.present.tables.neutral import Cell, Table, exact_cell
 from regmill.problems import counted
 
 Json = dict[str, Any]
@@ -23,8 +23,8 @@ def evaluation_table(spec: Json, evaluation: Json) -> Table:
     labels, validated = [model["label"] for model in spec["models"]], "validation" in numbers["baseline"]
 
     def row(label: str, scores: Json) -> list[Cell]:
-        cells = [number_cell(scores["validation"][loss], loss_format, decimal)] if validated else []
-        return [Cell(label), *cells, *(number_cell(scores[key], form, decimal) for key, (_, form) in measures.items())]
+        cells = [exact_cell(scores["validation"][loss], loss_format, decimal)] if validated else []
+        return [Cell(label), *cells, *(exact_cell(scores[key], form, decimal) for key, (_, form) in measures.items())]
 
     best = evaluation["best"]
     beats = "beats" if evaluation["models"][best][loss] < numbers["baseline"][loss] else "does not beat"

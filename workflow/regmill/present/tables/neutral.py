@@ -1,6 +1,6 @@
 """The table that every format is rendered from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from regmill.present.number_text import format_value
@@ -11,6 +11,7 @@ class Cell(NamedTuple):
     is_number: bool = False
     stars: int = 0
     brackets: str = ""  # such as "()"
+    exact: float | None = None  # for CSV, where a table has no `digits` to obey
 
     @property
     def bracketed(self) -> str:
@@ -48,10 +49,14 @@ class Table:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Table":
         blocks = [[[Cell(*cell) for cell in row] for row in block] for block in record["blocks"]]
-        return cls(**record | {"blocks": blocks})
+        return replace(cls(**record), blocks=blocks)
 
 
 def number_cell(value: Any, format: str | None, decimal: str) -> Cell:
     if value is None or isinstance(value, str):
         return Cell(value or "")
     return Cell(format_value(value, format, decimal), True)
+
+
+def exact_cell(value: Any, format: str | None, decimal: str) -> Cell:
+    return number_cell(value, format, decimal)._replace(exact=value if isinstance(value, float) else None)

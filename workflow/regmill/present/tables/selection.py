@@ -35,9 +35,8 @@ def model_text(terms: list[str]) -> str:
 
 def _shares(heading: str, shares: list[list[Any]], stability: Json, decimal: str) -> Table:
     rows = [[Cell(name), Cell("yes" if own else ""), number_cell(share, ".1%", decimal)] for name, share, own in shares]
-    notes = [
-        f"{counted(stability['searched'], 'resample')} chose {counted(stability['distinct_models'], 'different model')}."
-    ]
+    models = counted(stability["distinct_models"], "different model")
+    notes = [f"{counted(stability['searched'], 'resample')} chose {models}."]
     if stability["unidentified"]:
         notes.append(f"{stability['unidentified']} of {stability['resamples']} cannot identify the widest model.")
     return Table([heading, "Chosen on all rows", "Resamples"], [rows], notes, text_columns=2, decimal=decimal)

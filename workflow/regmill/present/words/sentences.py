@@ -42,7 +42,7 @@ class _Writer:
         parts, term = one["parts"], self.numbers["terms"][one["key"]]
         if tangled := [part for part in parts if not self.moves_alone(part)]:
             names = listing(column_label(column, self.labels) for column in tangled[0]["columns"])
-            return f"No single coefficient is the slope of {names}, which enters in several forms. Use predict: or a figure."
+            return f"{names} enters in several forms, so no one coefficient is its slope. Use predict: or a figure."
         if len(parts) > 1 or (parts[0]["level"] and not parts[0]["reference"]):
             return self.interaction(one, term)
         part = parts[0]
@@ -112,7 +112,8 @@ class _Writer:
             text = (
                 f"{name} is on average {_change(values[0], f' {unit}' if unit and outcome['form'] == 'number' else '')}"
             )
-        return text + (f" (95% interval {prose(values[1])} to {prose(values[2])})" if len(values) == 3 else "")
+        ends = [f"+{prose(end)}" if end > 0 and family != "logit" else prose(end) for end in values[1:]]
+        return text + (f" (95% interval {ends[0]} to {ends[1]})" if ends else "")
 
     def interaction(self, one: Json, term: Json) -> str:
         parts, size = one["parts"], prose(term["estimate"])
@@ -125,10 +126,11 @@ class _Writer:
         deeper = any(len(own) > 2 and self.has(own, focal) and self.has(own, moderator) for own in self.terms.values())
         if more or deeper or not (has_main and contrasted):
             return f"{label} ({size}) cannot be read on its own. Use predict: at points that matter."
-        subject = f"The coefficient of {coefficient_label({'parts': [focal]}, self.labels)} is {_change(term['estimate'], '')}"
+        main = coefficient_label({"parts": [focal]}, self.labels)
+        subject, other = f"The coefficient of {main} is {_change(term['estimate'], '')}", self.name(moderator)
         if moderator["form"] in ("level", "dummy"):
-            return f"{subject} where {self.name(moderator)} is {moderator['level'] or 1} than where it is {self.base_of(moderator)}."
-        return f"{subject} for each unit of {self.name(moderator)}."
+            return f"{subject} where {other} is {moderator['level'] or 1} than where it is {self.base_of(moderator)}."
+        return f"{subject} for each unit of {other}."
 
     def simple_slopes(self, found: Json) -> Iterator[str]:
         focal, moderator = (self.factors[found[role]] for role in ("focal", "moderator"))

@@ -181,8 +181,9 @@ def _robust(verdict: Verdict, evidence: Evidence) -> None:
         if not (found := numbers.get(f"without_{kind}")):
             continue
         term, who = found["term"], found["group"] if kind == "group" else f"row {found['row']}"
-        text = f"Without {who}, the coefficient of {evidence.name(term)} goes from {prose(numbers['terms'][term]['estimate'])} "
-        text += f"to {prose(found['terms'][term]['estimate'])}: {found['shift']:.2f} standard errors."
+        before, after = (prose(fit["terms"][term]["estimate"]) for fit in (numbers, found))
+        text = f"Without {who}, the coefficient of {evidence.name(term)} goes from {before} to {after}: "
+        text += f"{found['shift']:.2f} standard errors."
         # By chance alone, one of G groups moves a coefficient by about 1/sqrt(G - 1) errors.
         if found["shift"] > (least if kind == "row" else max(least, 3.5 / math.sqrt(found["groups"] - 1))):
             remedy = "Check its values, and report the fit with and without it: exclude: takes a reason."
