@@ -1,5 +1,6 @@
 """regmill init."""
 
+import io
 import os
 from argparse import Namespace
 from pathlib import Path
@@ -64,7 +65,7 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     path = Path(os.path.relpath(file.resolve(), root.resolve())).as_posix() if inside else f"data/{file.name}"
     try:
         content = read_unchanged(str(file), file_sha256(str(file)))
-        source = read_file(content, file.name, {})
+        source = read_file(io.BytesIO(content), file.name, {})
         config, deck = first_project(path, source.reading, build_dataset(source, {}))
     except Problem as problem:
         raise UsageError(f"{file}: {problem.message}\nRun `regmill init` alone, and give that in its config.") from None

@@ -21,8 +21,9 @@ _HEAD_CHARACTERS = 2_000_000
 _SAMPLE_CHARACTERS = 20_000
 
 
-def read_delimited(content: bytes, options: dict[str, Any]) -> Source:
-    text = decode(content, options.get("encoding"))
+def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
+    with file:
+        text = decode(file.getvalue(), options.get("encoding"))
     head = text[:_HEAD_CHARACTERS]
     given = options.get("separator")
     separator = {"tab": "\t", "whitespace": " "}.get(given, given) if given else _find_separator(head)
@@ -36,10 +37,11 @@ def read_delimited(content: bytes, options: dict[str, Any]) -> Source:
     short = None
     # pyarrow knows neither runs of spaces nor a space before a quote.
     plain = separator != " " and separator.isascii() and f'{separator} "' not in head
-    quoted = '"' in text
-    texts = _parse_regular(text, separator, line_ends[header.body - 1], len(names), quoted) if plain else None
+    quoted, utf8 = '"' in text, text.encode()
+    del text  # a large file is held once at a time
+    texts = _parse_regular(utf8, separator, line_ends[header.body - 1], len(names), quoted) if plain else None
     if texts is None:
-        texts, short = _parse_ragged(text, separator, header, names)
+        texts, short = _parse_ragged(utf8.decode(), separator, header, names)
     if quoted:
         _refuse_open_quote(texts, separator, header)
     source = cut_table(names, [Cells(column) for column in texts], header, short)
@@ -88,12 +90,12 @@ def _names(rows: Rows, header: Header) -> list[str]:
     return names
 
 
-def _parse_regular(text: str, separator: str, skip: int, width: int, quoted: bool) -> list[pa.ChunkedArray] | None:
+def _parse_regular(utf8: bytes, separator: str, skip: int, width: int, quoted: bool) -> list[pa.ChunkedArray] | None:
     """The columns, or None unless every row has the header's number of fields."""
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
+            pa.BufferReader(utf8),
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, block_size=1 << 22),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(

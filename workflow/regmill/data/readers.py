@@ -20,20 +20,21 @@ from regmill.data.source import Column, Source
 from regmill.data.workbook import read_workbook
 from regmill.problems import Problem, suggest
 
-Reader = Callable[[bytes, dict[str, Any]], Source]
+Reader = Callable[[io.BytesIO, dict[str, Any]], Source]
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def read_file(content: bytes, name: str, options: dict[str, Any]) -> Source:
+def read_file(file: io.BytesIO, name: str, options: dict[str, Any]) -> Source:
+    """A reader may close the file, to free its memory."""
     path = PurePosixPath(name.lower())
-    if content.startswith(b"\x1f\x8b"):
-        content, path = _gunzip(content), PurePosixPath(str(path).removesuffix(".gz"))
+    if file.getvalue().startswith(b"\x1f\x8b"):
+        file, path = _gunzip(file), PurePosixPath(str(path).removesuffix(".gz"))
     if path.suffix in (".json", ".rds", ".rdata", ".rda", ".zip", ".sas7bdat", ".pdf", ".html", ".numbers"):
         raise Problem(f"regmill does not read {path.suffix} files. Save the data as CSV, Parquet or xlsx.")
     # Signatures come first: downloads often have no suffix, and some sites save text as .xls.
-    kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), None)
+    kind = next((kind for start, kind in _SIGNATURES.items() if file.getvalue().startswith(start)), None)
     kind = kind or _SUFFIXES.get(path.suffix, "text")
-    source = _READERS[kind](content, options)
+    source = _READERS[kind](file, options)
     source.reading["format"] = kind
     return source
 
@@ -51,15 +52,16 @@ def read_bundled(name: str) -> Source:
     return source
 
 
-def _gunzip(content: bytes) -> bytes:
+def _gunzip(file: io.BytesIO) -> io.BytesIO:
     unpacked = io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(content)) as stream:
+        with file, gzip.open(file) as stream:
             while unpacked.write(stream.read(1 << 24)):
                 _require_small(unpacked.tell())
     except (OSError, EOFError, zlib.error) as error:
         raise Problem(f"the gzip file is damaged ({error}). Download it again.") from None
-    return unpacked.getvalue()
+    unpacked.seek(0)
+    return unpacked
 
 
 def _require_small(size: int) -> None:
@@ -67,14 +69,15 @@ def _require_small(size: int) -> None:
         raise Problem(f"the data unpacks to more than {limits.FILE_BYTES:,} bytes. Save only what you need.")
 
 
-def _read_arrow(content: bytes, options: dict[str, Any]) -> Source:
+def _read_arrow(file: io.BytesIO, options: dict[str, Any]) -> Source:
+    content = file.getvalue()
     try:
         if content.startswith(b"ARROW1"):
             table = pa.ipc.open_file(pa.BufferReader(content)).read_all()
         else:
-            file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-            _require_small(file.metadata.num_rows * file.metadata.num_columns * 8)
-            table = file.read()
+            parquet = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+            _require_small(parquet.metadata.num_rows * parquet.metadata.num_columns * 8)
+            table = parquet.read()
     except (pa.ArrowException, OSError) as error:
         raise Problem(f"this is not a whole Parquet or Feather file ({error}). Save it again.") from None
     return _from_arrow(table)
@@ -107,11 +110,11 @@ def _typed(values: pa.ChunkedArray) -> Column:
 
 
 def _labelled(function: str) -> Reader:
-    def read(content: bytes, options: dict[str, Any]) -> Source:
+    def read(file: io.BytesIO, options: dict[str, Any]) -> Source:
         import pyreadstat
 
         try:
-            frame, about = getattr(pyreadstat, function)(io.BytesIO(content))
+            frame, about = getattr(pyreadstat, function)(file)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
             raise Problem(f"the file cannot be opened ({error}). Save it again.") from None
         source = _from_arrow(pa.Table.from_pandas(frame, preserve_index=False))

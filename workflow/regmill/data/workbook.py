@@ -14,15 +14,15 @@ from regmill.data.source import Cells, Source
 from regmill.problems import Problem, listing, suggest
 
 
-def read_workbook(content: bytes, options: dict[str, Any]) -> Source:
+def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(file) as archive:
                 if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
                     raise Problem(f"the workbook unpacks to over {limits.FILE_BYTES:,} bytes. Save it as Parquet.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content := file.getvalue()))
         merges = b"opendocument" not in content[:200]  # calamine cannot tell of an ods file's merged cells
         if name := options.get("sheet"):
             if name not in book.sheet_names:

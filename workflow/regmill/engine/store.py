@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from typing import Any
 
 from regmill.files import CACHE, checksum, file_checksum, read_sealed, replace_file, sealed, stamp
@@ -21,15 +22,23 @@ def put(key: str, spec: dict[str, Any], product: Product) -> None:
     partial = f"{PARTIAL}/{os.urandom(8).hex()}"
     os.makedirs(partial)
     try:
-        entry = {"spec": spec, "record": product.record, "files": {n: checksum(c) for n, c in product.files.items()}}
-        for name, content in {**product.files, ".entry": sealed(entry)}.items():
-            with open(f"{partial}/{name}", "wb") as file:
-                file.write(content)
+        files = {name: _write(f"{partial}/{name}", content) for name, content in product.files.items()}
+        _write(f"{partial}/.entry", sealed({"spec": spec, "record": product.record, "files": files}))
         os.rename(partial, folder_of(key))
     except OSError:
         shutil.rmtree(partial, ignore_errors=True)
         if not os.path.exists(f"{folder_of(key)}/.entry"):  # else another job had the same spec, and was first
             raise
+
+
+def _write(path: str, content: bytes | Callable[[str], None]) -> str:
+    """Returns the file's checksum."""
+    if callable(content):
+        content(path)
+        return file_checksum(path)
+    with open(path, "wb") as file:
+        file.write(content)
+    return checksum(content)
 
 
 def peek(key: str) -> Entry | None:

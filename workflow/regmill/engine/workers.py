@@ -26,6 +26,7 @@ _stopped = threading.Event()
 def start() -> Any:
     """On Linux one process imports the libraries, beside Snakemake's own start, and the workers are copies of it."""
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")  # else Arrow keeps what one stage freed while the next runs
     if sys.platform != "linux" or os.environ.get("REGMILL_START_METHOD") == "spawn":
         return multiprocessing.get_context("spawn")
     from multiprocessing import forkserver

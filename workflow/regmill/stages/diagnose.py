@@ -31,25 +31,28 @@ def run(spec: Json, inputs: Json) -> Product:
     if stored["spec"]["penalty"]:
         return _penalised(spec, stored)
     fit = load_fit(stored, spec["columns"])
-    frame, influence = fit.design.frame, measure_influence(fit)
+    frame = fit.design.frame
+    # These come first, so that their working arrays are gone before the measures of each row are held.
+    tests, power = run_residual_tests(fit, sequence_in(frame, **spec["order"])), box_cox(fit)
+    influence = measure_influence(fit)
     names, screens = frame[ROW].array, robustness.screen(fit, influence)
     observations = _observations(frame, fit.design.outcome, fit.fitted) | _measures(fit, influence) | screens
     numbers = {
         "influence": robustness.summarise(fit, influence, screens, names),
         "without_row": robustness.without_worst_row(fit, influence, names),
-        "tests": run_residual_tests(fit, sequence_in(frame, **spec["order"])),
+        "tests": tests,
         "vif": collinearity.variance_inflation(fit),
         "condition_number": collinearity.condition_number(fit),
         "correlations": collinearity.correlations(fit),
         "anova": type_two_anova(fit),
-        "box_cox": box_cox(fit),
+        "box_cox": power,
         "simple_slopes": effects.simple_slopes(fit),
         "rows": _named_rows(spec, frame, observations),
         "predictions": _predictions(spec, fit, stored["spec"]["weights"]),
     }
     if not fit.is_linear:
         numbers["marginal_effects"] = effects.average_marginal_effects(fit)
-    files = {OBSERVATIONS: to_parquet(observations)}
+    files: Json = {OBSERVATIONS: to_parquet(observations)}
     if spec["groups"]:
         codes, groups = pd.factorize(frame[spec["groups"]], sort=True)
         if len(groups) > 1:

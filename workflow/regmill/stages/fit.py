@@ -32,7 +32,7 @@ def run(spec: Json, inputs: Json) -> Product:
     terms = numbers["terms"]
     lines = [["term", "name", *terms[design.coefficients[0].key]]]
     lines += [[one.key, one.name, *terms[one.key].values()] for one in design.coefficients]
-    return Product(record, product.files | {ROWS: bits, "coefficients.csv": csv_bytes(lines)})
+    return Product(record, {**product.files, ROWS: bits, "coefficients.csv": csv_bytes(lines)})
 
 
 def _estimated(spec: Json, design: Design, weights: np.ndarray | None) -> Product:

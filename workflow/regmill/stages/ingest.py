@@ -1,6 +1,6 @@
 """A data file to typed Parquet, with a digest and a summary of each column."""
 
-from pathlib import Path
+import io
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from regmill.stages.product import Json, Product
 def run(spec: Json, inputs: Json) -> Product:
     source = _read(spec, inputs)
     dataset = build_dataset(source, spec)
+    source.columns.clear()  # the cells as text are larger than the typed columns
     whole = dataset.frame
     kept = whole if dataset.kept is None else whole[dataset.kept]
     columns, digests = {}, {name: _digest(whole, name) for name in (*dataset.columns, ROW)}
@@ -42,7 +43,7 @@ def run(spec: Json, inputs: Json) -> Product:
         "reading": source.reading,
         "warnings": [[warning] for warning in dataset.warnings],
     }
-    files = {DATA: to_parquet(dict(kept.items())), "reading.json": to_json(reading, pretty=True)}
+    files: Json = {DATA: to_parquet(dict(kept.items())), "reading.json": to_json(reading, pretty=True)}
     return Product(record, files | ({} if kept is whole else {UNFILTERED: to_parquet(dict(whole.items()))}))
 
 
@@ -50,10 +51,10 @@ def _read(spec: Json, inputs: Json) -> Source:
     if "statsmodels" in spec:
         return read_bundled(spec["statsmodels"])
     if "url" in spec:
-        content = Path(download(spec["url"], spec["sha256"])).read_bytes()
+        path, sha256 = download(spec["url"], spec["sha256"]), spec["sha256"]
     else:
-        content = read_unchanged(inputs["path"], spec["file"])
-    return read_file(content, f"data{spec['suffix']}", spec)
+        path, sha256 = inputs["path"], spec["file"]
+    return read_file(io.BytesIO(read_unchanged(path, sha256)), f"data{spec['suffix']}", spec)
 
 
 def _digest(frame: pd.DataFrame, name: str) -> str:

@@ -1,8 +1,8 @@
 """The Parquet files that stages pass on."""
 
 import os
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -16,19 +16,19 @@ DATA, UNFILTERED = "_data.parquet", "_unfiltered.parquet"
 _KEPT_IN_MEMORY_BYTES = 16_000_000
 
 
-def to_parquet(columns: dict[str, Any]) -> pa.Buffer:
+def to_parquet(columns: dict[str, Any]) -> Callable[[str], None]:
     """Uncompressed: measurements hardly shrink, and trying takes longer than the fit."""
     table = pa.table({name: pa.array(values, from_pandas=False) for name, values in columns.items()})
     texts = [field.name for field in table.schema if pa.types.is_large_string(field.type)]
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="none", use_dictionary=texts, write_statistics=False, store_schema=False)
-    return sink.getvalue()
+    return partial(
+        pq.write_table, table, compression="none", use_dictionary=texts, write_statistics=False, store_schema=False
+    )
 
 
 def read_parquet(path: str, names: list[str]) -> dict[str, pd.Series]:
-    with pq.ParquetFile(path) as file:
-        table = file.read(names, use_threads=False)
-    return {name: table[name].to_pandas(use_threads=False) for name in names}
+    """A column at a time, so that only one is ever held twice."""
+    with pq.ParquetFile(path, memory_map=False, pre_buffer=False) as file:
+        return {name: file.read([name], use_threads=False)[name].to_pandas(use_threads=False) for name in names}
 
 
 def read_dataset(folder: str, names: Iterable[str], file: str = DATA) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any
 
@@ -66,6 +66,10 @@ class Design:
         self.matrix = np.asarray(built, float)
         self.term_columns: list[list[int]] = list(self._spec.term_indices.values())[formula.intercept :]
         self.coefficients = self._describe_coefficients()
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        return self.encode(self.values, len(self.frame))
 
     def values_for(self, frame: pd.DataFrame) -> Values:
         evaluator = Evaluator(frame, self.state)

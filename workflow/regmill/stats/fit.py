@@ -124,13 +124,19 @@ def restore_fit(design: Design, family: str, weights: np.ndarray | None, estimat
 
 def _basis_at(design: Design, family: str, weights: np.ndarray | None, coefficients: np.ndarray) -> Basis:
     if family == "gaussian":
-        return orthonormalise(design, weights)
+        return _linear_basis(design, weights)
     information = binary.information(family, design.matrix @ coefficients)
     return orthonormalise(design, information if weights is None else information * weights)
 
 
+def _linear_basis(design: Design, weights: np.ndarray | None) -> Basis:
+    basis = orthonormalise(design, weights)
+    del design.matrix  # least squares goes on with the basis alone, and what needs the matrix makes it again
+    return basis
+
+
 def _least_squares(design: Design, weights: np.ndarray | None) -> tuple[Fit, dict[str, Any]]:
-    basis, intercept = orthonormalise(design, weights), design.formula.intercept
+    basis, intercept = _linear_basis(design, weights), design.formula.intercept
     if weights is None:
         result = OLS(design.outcome, basis.q, hasconst=intercept).fit()
     else:

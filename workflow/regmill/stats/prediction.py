@@ -46,7 +46,7 @@ def predict_point(fit: Fit, point: dict[str, Any], weight: float | None) -> dict
     predicted = predict(fit, matrix, None if weight is None else np.array([weight]))
     # Each value can be in range and their combination still far from every row.
     distance = np.square(matrix @ fit.basis.t).sum()
-    farthest = np.square(fit.design.matrix @ fit.basis.t).sum(axis=1).max()
+    farthest = (fit.leverage / np.maximum(fit.root_information**2, 1e-300)).max()
     return {name: float(values[0]) for name, values in predicted.items()} | {
         "extrapolates": bool(outside or distance > farthest * (1 + 1e-9)),
         "outside": outside,

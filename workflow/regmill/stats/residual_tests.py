@@ -4,6 +4,7 @@ The auxiliary regressions run on the orthonormal basis: statsmodels' depend on t
 restart a lag at each unit of a panel.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -55,20 +56,20 @@ def _curvature(fit: Fit, _: Sequence) -> Result:
     RESET misses a bend in a predictor that moves the fitted values little.
     """
     design, residuals = fit.design, fit.pearson
-    names = ["the fitted values"] * 2
-    candidates = list(_fitted_powers(fit))
-    for term in design.formula.terms:
-        if len(term) == 1 and design.form(term[0]) not in ("level", "basis", "dummy"):
-            names.append(term_name(term))
-            candidates.append(_centred(design.values[term[0]], fit) ** 2 * fit.root_information)
-    added = _unexplained(fit, np.array(candidates))
-    lengths = np.einsum("ij,ij->i", added, added)
+    terms = [t for t in design.formula.terms if len(t) == 1 and design.form(t[0]) not in ("level", "basis", "dummy")]
+    names = ["the fitted values"] * 2 + list(map(term_name, terms))
+    squares = (_centred(design.values[term[0]], fit) ** 2 * fit.root_information for term in terms)
+    candidates, sums, variances = itertools.chain(_fitted_powers(fit), squares), [], residuals**2
+    while batch := list(itertools.islice(candidates, 1 + fit.k // 8)):  # a small share of the design's memory
+        added = _unexplained(fit, np.array(batch))
+        products = added @ residuals
+        added *= added
+        sums.append([added.sum(axis=1), products**2, added @ variances])
+    lengths, scores, spreads = np.concatenate(sums, axis=1)
     usable = np.flatnonzero(lengths > 1e-16)
     if not len(usable):
         raise NotApplicable("the model has no numeric predictor that could bend")
-    scores = (added @ residuals) ** 2
-    spreads = np.einsum("ij,ij,j->i", added, added, residuals**2) if fit.is_linear else lengths
-    statistics = scores[usable] / spreads[usable].clip(1e-300)
+    statistics = scores[usable] / (spreads if fit.is_linear else lengths)[usable].clip(1e-300)
     # A named predictor is more use than the fitted values, so it wins when the two are close.
     best = int(np.argmax(statistics * np.where(usable < 2, 0.8, 1)))
     return {

@@ -32,7 +32,8 @@ class Panel:
         axes.spines[["top", "right"]].set_visible(False)
         axes.set_axisbelow(True)
         axes.tick_params(labelsize=13, bottom=False, left=False, pad=1)
-        axes.grid(color="#E4E4E4")
+        # One line for a whole grid draws faster than one per tick.
+        self.grids = {side: Line2D([], [], color="#E4E4E4", linewidth=0.8, zorder=0, snap=True) for side in "xy"}
         # Fixed places spare matplotlib a second measuring of every tick.
         axes.xaxis.set_label_coords(0.5, -0.36 / self.height)
         axes.yaxis.set_label_coords(-0.72 / self.width, 0.5)
@@ -42,6 +43,8 @@ class Panel:
         axes = self.axes
         for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.texts, *filter(None, [axes.get_legend()])):
             artist.remove()
+        for grid in self.grids.values():
+            axes.add_artist(grid)
 
     def frame(self, title: str, x_label: str, y_label: str, x: Any, y: Any) -> None:
         """Comes first. `x` and `y` are the values that must be in view."""
@@ -57,6 +60,11 @@ class Panel:
 
     def ticks(self, side: str, positions: Any, labels: Sequence[str]) -> None:
         axis = getattr(self.axes, f"{side}axis")
+        lines = (
+            np.repeat(positions, 3),
+            np.tile([*(self.y_range if side == "x" else self.x_range), np.nan], len(labels)),
+        )
+        self.grids[side].set_data(*lines[:: 1 if side == "x" else -1])
         axis.set_major_locator(FixedLocator(positions))
         axis.set_major_formatter(FixedFormatter([escape(label) for label in labels]))
 
