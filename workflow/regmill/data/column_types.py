@@ -86,7 +86,11 @@ class _Draft:
             values = pc.cast(texts, pa.float64()).to_numpy()
         except pa.ArrowInvalid:
             return None
-        if (head.proves(".").any() or self.separator == ",") and decimal != "," and (values[:100] % 1 > 0).any():
+        if (
+            (head.proves(".").any() or self.separator == ",")
+            and decimal != ","
+            and (values[:100] > np.floor(values[:100])).any()
+        ):
             self.mark = "." if head.proves(".").any() else None
             return values
         return None if pc.any(pc.match_substring_regex(texts, rf"[.eE]|{_CODE}")).as_py() else values

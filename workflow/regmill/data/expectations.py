@@ -94,8 +94,12 @@ def _refuse_swallowed_error(kind: str, info: dict[str, Any] | None) -> None:
             raise Problem(f"{kind} could not be checked: {part.get('exception_message')} Check the column's type.")
 
 
+def _min_first(argument: tuple[str, Any]) -> tuple[bool, bool]:
+    return not argument[0].startswith("column"), not argument[0].startswith("min")
+
+
 def _describe(given: dict[str, Any]) -> str:
-    arguments = ", ".join(f"{key}: {value}" for key, value in given.items() if key != "type")
+    arguments = ", ".join(f"{key}: {value}" for key, value in sorted(given.items(), key=_min_first) if key != "type")
     return f"{given['type']} ({arguments})"
 
 

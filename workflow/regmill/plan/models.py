@@ -26,10 +26,19 @@ def refit(view: View, task: Task) -> Request:
     """The model's own request, and so its own result, when its rows are the common ones already."""
     own = view.request(fit_of(task.name))
     members = view.project.config.comparisons[task.part].models
+    if view.remember(("same rows", task.part), lambda: len({_row_rules(view, model) for model in members}) == 1):
+        return own  # known before any fit has run, so a dry run need not hedge
     common = view.remember(("common rows", task.part), lambda: _common_rows(view, members))
     if common["digest"] == view.record(fit_of(task.name))["rows"]:
         return own
     return Request(own.spec | {"common rows": common["digest"]}, lambda: own.inputs() | {"within": common["bits"]})
+
+
+def _row_rules(view: View, name: str) -> str:
+    """Models of one dataset and one set of weights that agree in this use the same rows."""
+    spec, dataset = view.request(fit_of(name)).spec, view.project.model(name).dataset
+    gappy = [column for column in spec["complete"] if about(view, dataset, column)["summary"]["missing"]]
+    return repr([gappy, spec["filter"], spec["exclude"]])
 
 
 def _common_rows(view: View, models: list[str]) -> Json:

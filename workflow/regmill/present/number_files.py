@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from regmill.files import to_json
 from regmill.present.formats import latex, markdown, typst
 
 _NUMBER = re.compile(r"[-+]?[\d.,\u202f]+(e[-+]\d+)?")
@@ -38,8 +37,8 @@ def _in(format: Any, text: str) -> str:
     return str(format.number(text) if _NUMBER.fullmatch(text.removesuffix("%")) else format.escape(text))
 
 
-def quarto_file(texts: dict[str, str]) -> bytes:
-    """Nested by the dots, with Markdown values. JSON is YAML, and leaves no doubt about quoting."""
+def quarto_variables(texts: dict[str, str]) -> dict[str, Any]:
+    """Nested by the dots, with Markdown values."""
     tree: dict[str, Any] = {}
     for key, text in texts.items():
         *groups, last = key.split(".")
@@ -47,4 +46,4 @@ def quarto_file(texts: dict[str, str]) -> bytes:
         for group in groups:
             branch = branch.setdefault(group, {})
         branch[last] = text if _NUMBER.fullmatch(text) else markdown.escape(text)
-    return to_json(tree, pretty=True)
+    return tree

@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from support import Refused, sample
+
+BETWEEN = {"type": "expect_column_values_to_be_between", "column": "a", "min_value": 0, "max_value": 10}
+
+
+def validate(project, expectation, **dataset):
+    frame = sample().assign(name=lambda frame: "r" + frame.index.astype(str), nothing=None)
+    frame.loc[[5, 70], ["a", "g"]] = [99, "odd"]
+    return project.fit(frame, "y ~ b", {"id": "name", "expect": [expectation], **dataset})
+
+
+def test_a_failure_names_the_bounds_and_the_rows_and_stops_the_models(project):
+    with pytest.raises(Refused, match=r"expect.0: .*min_value: 0, max_value: 10\) fails in 2 of 80 rows: r5, r70"):
+        validate(project, BETWEEN, filter="a < 50")
+    assert json.loads(project.read("results/datasets/d/validation.json"))["success"] is False
+    assert not project.has("results/models/m") and "r70" in project.read("results/report/index.html")
+
+
+@pytest.mark.parametrize("leeway", [{"mostly": 0.95}, {"where": "g != 'odd'"}, {"severity": "warning"}])
+def test_leeway(project, leeway):
+    assert validate(project, BETWEEN | leeway)["n"] == 80
+    assert ("r5" in project.warnings) == ("severity" in leeway)
+
+
+@pytest.mark.parametrize(
+    ("expectation", "words"),
+    [
+        (BETWEEN | {"column": "nothing"}, "no values to check"),
+        (BETWEEN | {"column": "g"}, "could not be checked"),
+        (BETWEEN | {"type": "expect_column_values_between"}, "Did you mean 'expect_column_values_to_be_between'"),
+        (BETWEEN | {"minimum": 1}, "takes no 'minimum'"),
+        ({"type": "expect_table_row_count_to_equal", "value": 81}, "found 80"),
+        ({"type": "expect_column_to_exist", "column": "absent"}, "fails"),
+    ],
+)
+def test_no_check_passes_unchecked(project, expectation, words):
+    with pytest.raises(Refused, match=words):
+        validate(project, expectation)

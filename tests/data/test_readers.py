@@ -1,0 +1,175 @@
+"""However a table is saved, it gives the same columns, or a message that names the cause."""
+
+import gzip
+import io
+import subprocess
+
+import pandas as pd
+import pyreadstat
+import pytest
+import xlsxwriter
+
+from regmill.data.dataset import build_dataset
+from regmill.data.readers import read_file
+from regmill.problems import Problem
+from support import Refused, needs, sample
+
+CLEAN = "place,x,y\nQuébec,1.5,1200\nOslo,2.25,3400\nBern,-3.5,15600\nLima,4.75,800\n"
+EXPECTED = {"place": ["Québec", "Oslo", "Bern", "Lima"], "x": [1.5, 2.25, -3.5, 4.75], "y": [1200, 3400, 15600, 800]}
+
+
+def read(content, name="d.csv", **options):
+    content = content.encode() if isinstance(content, str) else content
+    return build_dataset(read_file(io.BytesIO(content), name, options), options)
+
+
+def columns(dataset):
+    assert not any(column.trouble or column.faults is not None for column in dataset.columns.values())
+    return {name: [None if pd.isna(x) else x for x in column.values] for name, column in dataset.columns.items()}
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index, 0, row)
+    return file.getvalue()
+
+
+def written(method):
+    file = io.BytesIO()
+    getattr(pd.DataFrame(EXPECTED), method)(file)
+    return file.getvalue()
+
+
+ROWS = [list(EXPECTED), *zip(*EXPECTED.values(), strict=True)]
+FORMS = {
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "spaces": CLEAN.replace(",", "   "),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "french": CLEAN.replace(",", ";").replace(".", ",").replace("15600", "15 600"),
+    "padded": CLEAN.replace(",", " , "),
+    "money": CLEAN.replace("15600", '"$15,600"').replace("1200", '"$1,200"').replace("-3.5", "−3.5"),
+    "percent": CLEAN.replace("5,", "5%,"),
+    "flags": CLEAN.replace("2.25", "2.25 p").replace("800", "800 be"),
+    "title and notes": "Table 1: trade\n\n" + CLEAN + "\nSource: the office\n",
+    "codes above": "X1,X2,X3\n" + CLEAN,
+    "empty rows and columns": CLEAN.replace("\n", ",,\n").replace("Bern", ",,,,\nBern"),
+    "total": CLEAN + "Total,5,21000\n",
+    "xlsx": workbook(Notes=[["About this file"]], Data=[["Trade"], [], *ROWS, [], ["Source: the office"]]),
+    "parquet": written("to_parquet"),
+    "feather": written("to_feather"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_same_table(form):
+    assert columns(read(FORMS[form])) == EXPECTED
+
+
+@needs("soffice")
+@pytest.mark.parametrize("suffix", ["ods", "xls"])
+def test_workbooks_as_libreoffice_saves_them(tmp_path, suffix):
+    (tmp_path / "d.xlsx").write_bytes(workbook(Data=ROWS))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", suffix, "d.xlsx"], cwd=tmp_path, check=True)
+    assert columns(read((tmp_path / f"d.{suffix}").read_bytes(), f"d.{suffix}")) == EXPECTED
+
+
+def test_r_leaves_its_header_one_field_short():
+    lines = CLEAN.splitlines()
+    text = "\n".join([lines[0], *(f'"{number}",{line}' for number, line in enumerate(lines[1:], 1))])
+    assert columns(read(text)) == {"rownames": [1, 2, 3, 4]} | EXPECTED
+
+
+@pytest.mark.parametrize("mark", ["NA", ".", "..", ":", "?", "#N/A", ""])
+def test_marks_for_a_missing_number(mark):
+    assert columns(read(CLEAN.replace("2.25", mark)))["x"] == [1.5, None, -3.5, 4.75]
+
+
+def test_namibia_and_leading_zeros():
+    found = columns(read("geo,zip,x\nNA,01234,1.5\nNO,10001,2.5\nFR,00501,3.5\n"))
+    assert (found["geo"], found["zip"]) == (["NA", "NO", "FR"], ["01234", "10001", "00501"])
+
+
+@pytest.mark.parametrize(
+    "dates", [("2021-03-25", "2021-04-01"), ("25/03/2021", "01/04/2021"), ("25 Mar 2021", "1 Apr 2021")]
+)
+def test_dates(dates):
+    assert columns(read("day,x\n{},1\n{},2\n".format(*dates)))["day"] == list(
+        pd.to_datetime(["2021-03-25", "2021-04-01"])
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "settled", "value"),
+    [
+        ("a;x\np;1,234\nq;2,500\n", "decimal:", {"decimal": ","}, 1.234),
+        (
+            "a,x\np,01/02/2024\nq,03/04/2024\n",
+            "format:",
+            {"columns": {"x": {"format": "%d/%m/%Y"}}},
+            pd.Timestamp("2024-02-01"),
+        ),
+        ("a,x\n1,male\n2,Male\n3,Male\n", "case: merge", {"columns": {"x": {"case": "merge"}}}, "Male"),
+    ],
+)
+def test_an_ambiguity_names_the_key_that_settles_it(text, words, settled, value):
+    assert words in read(text).columns["x"].trouble
+    assert columns(read(text, **settled))["x"][0] == value
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "empty"),
+        (CLEAN.replace("Oslo", "Oslo, Norway"), "row 3 has 4 fields"),
+        (CLEAN.replace("Oslo,2.25", "Oslo"), "row 3 has fewer fields"),
+        (CLEAN.replace("Oslo", '"Oslo'), "quote opens in row 3|row 3"),
+        ("1.5,2\n2.5,3\n3.5,5\n", "not column names"),
+        (workbook(First=ROWS, Second=ROWS), "First, Second. Choose one with sheet:"),
+        (written("to_parquet")[:-30], "not a whole Parquet"),
+        (",".join(f"c{i}" for i in range(30_000)) + "\n" + ",".join("1" * 30_000), "past the limit"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_a_broken_file_is_refused(content, words):
+    with pytest.raises(Problem, match=words):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [("twelve", r"column c is unusable in row 3: 'twelve' \(row 4 of the file\)"), ("inf", "infinite")],
+)
+def test_a_stray_cell_stops_only_the_models_that_read_it(project, cell, words):
+    frame = sample().astype({"c": object})
+    frame.loc[2, "c"] = cell
+    assert project.fit(frame, "y ~ a")["n"] == 80
+    assert cell in project.read("results/datasets/d/reading.json")
+    with pytest.raises(Refused, match=words):
+        project.fit(frame, "y ~ a + c")
+
+
+def test_duplicate_names_and_ids(project):
+    frame = sample().rename(columns={"c": "b"})
+    assert "(row " in project.fit(frame, "y ~ a", {"id": "g"})["influence"]["cooks_max_row"]
+    assert "duplicate id" in project.warnings
+    with pytest.raises(Refused, match="duplicate name"):
+        project.fit(frame, "y ~ b")
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav"])
+def test_variable_and_value_labels_reach_the_table(project, suffix):
+    project.configure(
+        sample(), {"path": f"data/d.{suffix}"}, models={"m": {"formula": "y ~ a + hit"}}, tables={"t": {"models": "m"}}
+    )
+    labels = {"column_labels": {"a": "Tenure"}, "variable_value_labels": {"hit": {0: "renter", 1: "owner"}}}
+    getattr(pyreadstat, f"write_{suffix}")(sample(), str(project.root / f"data/d.{suffix}"), **labels)
+    table = project.compute().read("results/tables/t/table.txt")
+    assert "Tenure" in table and "hit: owner" in table and "Reference level of hit: renter" in table

@@ -1,0 +1,100 @@
+"""The files go through the real programs that read them. A test is skipped, and says so, if its program is absent."""
+
+import html
+import os
+import re
+import subprocess
+
+import pptx
+import pytest
+import typst
+
+from support import Project, needs, sample
+
+LABEL = "=R&D_50% <b>|$x @y #z [q] {w} *v*"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project, deck = Project(tmp_path_factory.mktemp("consumers")), pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = "{{ table t }}"
+    deck.save(project.root / "deck.pptx")
+    return project.configure(
+        sample().assign(name=lambda frame: LABEL + frame.index.astype(str)),
+        {"id": "name", "columns": {"a": {"label": LABEL}}},
+        models={"m": {"formula": "y ~ a", "label": "β ≤ é", "figures": ["scatter"]}},
+        tables={"t": {"models": ["m"], "formats": ["docx", "xlsx"], "title": LABEL, "notes": [LABEL]}},
+        numbers={"big": {"value": "models.m.n * -100", "format": ",d"}},
+        documents=["deck.pptx"],
+    ).compute()
+
+
+def run(project, *words):
+    return subprocess.run(words, cwd=project.root, capture_output=True, encoding="utf-8", errors="replace", timeout=200)
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def pdf_text(project, name):
+    return squeezed(run(project, "pdftotext", "-layout", name, "-").stdout)
+
+
+@needs("pdflatex")
+@needs("pdftotext")
+def test_latex(built):
+    start = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs}\input{results/numbers.tex}"
+    body = r"$\regnum{big}$ \regnum{models.m.influence.cooks_max_row}\par\input{results/tables/t/table.tex}"
+    built.write("a.tex", rf"{start}\begin{{document}}{body}\end{{document}}")
+    assert (done := run(built, "pdflatex", "-halt-on-error", "a.tex")).returncode == 0, done.stdout
+    assert pdf_text(built, "a.pdf").count(squeezed(LABEL)) == 4 and "−8,000" in pdf_text(built, "a.pdf")
+    built.write("b.tex", rf"{start}\begin{{document}}\regnum{{no_such}}\end{{document}}")
+    assert (
+        done := run(built, "pdflatex", "-halt-on-error", "b.tex")
+    ).returncode and "Unknown key no_such" in done.stdout
+
+
+@needs("pdftotext")
+def test_typst(built):
+    start = '#import "results/numbers.typ": regnum\n'
+    body = '#regnum("big") #regnum("models.m.influence.cooks_max_row")\n#include "results/tables/t/table.typ"'
+    built.write("t.typ", start + body)
+    typst.compile(built.root / "t.typ", built.root / "t.pdf")
+    assert pdf_text(built, "t.pdf").count(squeezed(LABEL)) == 4 and "−8,000" in pdf_text(built, "t.pdf")
+    built.write("u.typ", start + '#regnum("no_such")')
+    with pytest.raises(typst.TypstError, match="unknown key no_such"):
+        typst.compile(built.root / "u.typ")
+
+
+@needs("quarto")
+def test_quarto(built):
+    body = "{{< var big >}} {{< var models.m.influence.cooks_max_row >}}\n\n{{< include results/tables/t/table.md >}}"
+    built.write("q.qmd", f"---\nformat: revealjs\nmetadata-files: [results/quarto.yml]\n---\n\n## A\n\n{body}\n")
+    assert (done := run(built, "quarto", "render", "q.qmd")).returncode == 0, done.stderr
+    text = html.unescape(re.sub(r"<[^>]*>", "", built.read("q.html")))
+    assert text.count(LABEL) == 4 and "-8,000" in text
+
+
+@needs("soffice")
+@needs("pdftotext")
+@pytest.mark.parametrize("file", ["tables/t/table.docx", "tables/t/table.xlsx", "documents/deck.pptx"])
+def test_libreoffice(built, file):
+    profile = f"-env:UserInstallation={(built.root / 'profile').as_uri()}"
+    run(built, "soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", file[-4:], f"results/{file}")
+    text = pdf_text(built, next((built.root / file[-4:]).glob("*.pdf")))
+    assert text.count(squeezed(LABEL)) == 3 and f"{built.number('models.m.terms.a.estimate'):.3f}***" in text
+
+
+@needs("chromium")
+@needs("pdftotext")
+def test_the_report_in_a_browser(built):
+    page = built.root / "results/report/index.html"
+    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-sync"]
+    flags += ["--disable-component-update", f"--user-data-dir={built.root / 'browser'}"]
+    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    run(built, "chromium", *flags, "--print-to-pdf=report.pdf", page.as_uri())
+    assert squeezed(built.number("models.m.influence.cooks_max_row")) in pdf_text(built, "report.pdf")
+    assert b"/Subtype /Image" in (built.root / "report.pdf").read_bytes()
+    addresses = re.findall(r'(?:src|href)="([^"#]+)"', page.read_text("utf-8"))
+    assert addresses and all((page.parent / address).is_file() for address in addresses)

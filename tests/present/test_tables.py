@@ -1,0 +1,108 @@
+import csv
+import io
+import re
+
+import pytest
+import statsmodels.formula.api as smf
+from python_calamine import CalamineWorkbook
+
+import regmill
+from support import Refused, sample
+
+MODELS = {"one": {"formula": "y ~ a"}, "two": {"formula": "y ~ a + b + g"}}
+
+
+def rows(text):
+    return [re.split(r"\s{2,}", line.strip()) for line in str(text).splitlines() if line.strip("=-")]
+
+
+def table(project, models=MODELS, frame=None, settings=None, **options):
+    tables = {"t": {"models": list(models), **options}}
+    project.configure(sample() if frame is None else frame, models=models, tables=tables, **settings or {}).compute()
+    return rows(project.read("results/tables/t/table.txt"))
+
+
+def test_estimates_errors_stars_and_foot(project):
+    fit = smf.ols("y ~ a", sample()).fit()
+    found = table(project, {"one": MODELS["one"]}, digits=1, order=["a"])
+    assert found[1:3] == [["a", f"{fit.params['a']:.1f}***"], [f"({fit.bse['a']:.1f})"]]
+    assert found[5:8] == [["n", "80"], ["R²", f"{fit.rsquared:.3f}"], ["Adjusted R²", f"{fit.rsquared_adj:.3f}"]]
+    assert found[8][0] == "Residual SE" and "classical" in found[9][0]
+
+
+def test_options(project):
+    options = {"names": ["A", "B"], "drop": "Intercept", "collapse": "g", "labels": {"b": "Bee", "g": "Region"}}
+    found = table(project, **options, beneath="none", stars=[], stats=["aic"], title="T", notes="Source: us", digits=0)
+    assert found[:5] == [["T"], ["A", "B"], ["a", "2", "2"], ["Bee", "-1"], ["Region", "No", "Yes"]]
+    assert found[5][0] == "AIC" and found[-1] == ["Source: us"]
+
+
+def test_keep_takes_a_factor_whole_and_intervals_can_stand_beneath(project):
+    found = table(project, keep=["g"], beneath="ci", labels={"g": "Region"})
+    assert [found[1][0], found[3][0]] == ["Region: south", "Region: west"]
+    assert re.fullmatch(r"\[-?\d\.\d+, -?\d\.\d+\]", found[2][0])
+
+
+@pytest.mark.parametrize("scale", [1e4, 1e7, 1e15])
+def test_by_default_nothing_shows_as_zero(project, scale):
+    found = table(project, {"one": MODELS["one"]}, sample().assign(a=lambda frame: frame.a * scale))
+    term = project.numbers["models"]["one"]["terms"]["a"]
+    shown = [float(found[3][1].strip("*")), float(found[4][0].strip("()"))]
+    assert shown == pytest.approx([term["estimate"], term["se"]], rel=0.05, abs=0)
+
+
+def test_an_unknown_name_in_an_option_is_an_error(project):
+    with pytest.raises(
+        Refused, match=r"tables.t.order: no model here has the term 'Intercep'. Did you mean 'Intercept'"
+    ):
+        table(project, order=["Intercep"])
+
+
+def test_unlike_models_say_how_they_differ(project):
+    found = table(
+        project, {"ols": {"formula": "y ~ a", "se": "HC3"}, "odds": {"formula": "hit ~ a", "family": "logit"}}
+    )
+    assert ["Outcome", "y", "hit = 1"] in found and ["Estimator", "Least squares", "Logit"] in found
+    assert ["Standard errors", "robust (HC3)", "classical"] in found
+
+
+def test_a_decimal_comma(project):
+    assert re.fullmatch(r"\d,\d\d\*+", table(project, digits=2, settings={"decimal": ","})[3][1])
+
+
+def test_spreadsheets_get_numbers_as_numbers_and_text_as_text(project):
+    table(project, names=["=1+1", "@x"], formats=["xlsx"], digits=2)
+    slope = round(project.number("models.two.terms.b.estimate"), 2)
+    lines = list(csv.reader(io.StringIO(project.read("results/tables/t/table.csv"))))
+    assert lines[0] == ["", "'=1+1", "", "'@x", ""] and lines[5] == ["b", "", "", f"{slope:.2f}", "***"]
+    sheet = CalamineWorkbook.from_path(project.root / "results/tables/t/table.xlsx")
+    cells = sheet.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert cells[0] == ["", "=1+1", "@x"] and cells[5] == ["b", "", slope]
+
+
+def test_a_comparison_refits_on_the_common_rows_and_says_so(project):
+    frame = sample()
+    frame.loc[:4, "b"] = None
+    project.configure(frame, models=MODELS, comparisons={"c": {"models": ["one", "two"]}}).compute()
+    found = project.numbers["comparisons"]["c"]
+    assert found["models"]["one"]["aic"] == pytest.approx(smf.ols("y ~ a", frame[5:]).fit().aic)
+    assert (found["n"], found["best_bic"], found["models"]["two"]["delta_aic"]) == (75, "two", 0)
+    assert sum(model["akaike_weight"] for model in found["models"].values()) == pytest.approx(1)
+    assert "one loses 5" in project.read("results/comparisons/c/criteria.txt")
+
+
+def test_regtable_takes_plain_statsmodels_results():
+    fits = [smf.ols(formula, sample()).fit() for formula in ("y ~ a", "y ~ a + b")]
+    stats = {"N": lambda fit: fit.nobs, "AIC": lambda fit: f"{fit.aic:.1f}"}
+    shown = regmill.regtable(fits, names=["R&D", "<b>"], order=["b"], stats=stats, digits=1, title="T")
+    assert rows(shown)[2] == ["b", f"{fits[1].params['b']:.1f}***"]
+    assert ["N", "80", "80"] in rows(shown) and ["AIC", *(f"{fit.aic:.1f}" for fit in fits)] in rows(shown)
+    assert r"R\&D" in shown.as_latex() and "&lt;b&gt;" in shown.as_html() and shown._repr_html_() == shown.as_html()
+    with pytest.raises(ValueError, match="no model here has the term 'z'"):
+        regmill.regtable(fits, order=["z"])
+
+
+def test_regtable_warns_of_different_rows_even_when_they_are_equally_many():
+    fits = [smf.ols("y ~ a", sample()[1:]).fit(), smf.logit("hit ~ a", sample()[:-1]).fit(disp=0)]
+    with pytest.warns(UserWarning, match="different rows"):
+        assert "Pseudo-R²" in str(regmill.regtable(fits))

@@ -1,0 +1,90 @@
+"""How often the verdicts name a planted fault, and how often they cry wolf."""
+
+import numpy as np
+import orjson
+import pandas as pd
+import pytest
+from scipy import signal
+
+from regmill.data.faults import ROW
+from regmill.files import to_json
+from regmill.stages import describe, diagnose, fit, stored_fit
+from support import sample
+
+SPEC = {"formula": "y ~ a + b", "columns": {}, "complete": ["a", "b", "y"], "coding": {}, "family": "gaussian"}
+SPEC |= {"se": "classical", "weights": None, "filter": None, "penalty": None, "aic": "statsmodels"}
+
+
+def simulate(fault, n, seed):
+    random = np.random.default_rng([seed, n])
+    a, b, noise = random.uniform(0, 4, n), random.normal(size=n), random.normal(size=n)
+    if fault == "curvature":
+        noise += 0.4 * (a - 2) ** 2
+    elif fault == "heteroskedasticity":
+        noise *= 0.5 + a / 2
+    elif fault == "non_normality":
+        noise = random.standard_t(3, n)
+    elif fault == "autocorrelation":
+        noise = signal.lfilter([1], [1, -0.4], noise)
+    elif fault == "influential_row":
+        b[0], noise[0] = 0.4 * np.sqrt(n), -7
+    return pd.DataFrame({"a": a, "b": b, "y": 1 + a + b + noise, ROW: np.arange(n)})
+
+
+def alarms(frame, monkeypatch):
+    """The real stages, with the rows handed over in memory."""
+    monkeypatch.setattr(fit, "read_dataset", lambda *_: frame)
+    record = orjson.loads(to_json(fit.run(SPEC, {"data": ""}).record))
+    model = fit.fit_model(stored_fit.design_of(SPEC, frame)[0], "gaussian", None, fit.Errors())[0]
+    monkeypatch.setattr(diagnose, "load_fit", lambda *_: model)
+    asked = {"columns": {}, "order": {}, "rows": [], "predict": [], "groups": None}
+    diagnosis = orjson.loads(to_json(diagnose.run(asked, {"fit": {"spec": SPEC}}).record))
+    shown = {"name": "m", "label": "m", "exploratory": False, "exclude": []}
+    summary = describe.run(
+        asked | {"model": shown, "labels": {}, "dataset": "d"}, {"fit": record, "diagnosis": diagnosis}
+    )
+    return summary.record["numbers"]["alarms"]
+
+
+SIZES = pytest.mark.parametrize(("n", "samples"), [(200, 100), (30_000, 30)])
+
+
+@SIZES
+@pytest.mark.parametrize(
+    "fault", ["curvature", "heteroskedasticity", "non_normality", "autocorrelation", "influential_row"]
+)
+def test_a_planted_fault_is_named(monkeypatch, fault, n, samples):
+    assert np.mean([fault in alarms(simulate(fault, n, seed), monkeypatch) for seed in range(samples)]) >= 0.9
+
+
+@SIZES
+def test_a_well_behaved_model_is_left_in_peace(monkeypatch, n, samples):
+    assert np.mean([bool(alarms(simulate(None, n, seed), monkeypatch)) for seed in range(2 * samples)]) <= 0.1
+
+
+def test_a_panel_is_told_to_cluster_and_is_left_alone_once_it_does(project):
+    random, firm = np.random.default_rng(0), np.repeat(np.arange(30), 10)
+    frame = pd.DataFrame({"firm": firm, "year": np.tile(np.arange(10), 30), "x": random.normal(size=30)[firm]})
+    frame = frame.assign(y=frame.x + random.normal(size=30)[firm] + random.normal(size=300)).sample(
+        frac=1, random_state=0
+    )
+    panel = {"panel": {"unit": "firm", "time": "year"}}
+    plain = project.fit(frame, "y ~ x", panel)
+    assert "autocorrelation" in plain["alarms"] and "{cluster: firm}" in project.read("results/models/m/summary.txt")
+    clustered = project.fit(frame, "y ~ x", panel, se={"cluster": "firm"})
+    assert "autocorrelation" not in clustered["alarms"]
+    assert clustered["terms"]["x"]["se"] == pytest.approx(plain["se_if_clustered"]["x"])
+
+
+def test_the_one_group_that_moves_the_result_is_named(project):
+    frame = sample(200).assign(country=lambda frame: [f"c{row % 20}" for row in frame.index])
+    frame.loc[frame.country == "c7", "y"] += 4 * (frame.a - 5)
+    model = project.fit(frame, "y ~ a + b", groups="country")
+    assert (model["without_group"]["group"], model["without_group"]["term"]) == ("c7", "a")
+    assert "influential_group" in model["alarms"]
+
+
+def test_repeated_predictors_raise_an_alarm_but_a_square_does_not(project):
+    frame = sample().assign(c=lambda frame: frame.a + frame.c / 20)
+    assert "collinearity" in project.fit(frame, "y ~ a + c")["alarms"]
+    assert "collinearity" not in project.fit(frame, "y ~ a + I(a**2) + b")["alarms"]

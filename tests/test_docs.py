@@ -1,0 +1,52 @@
+"""Runs the manual. A block under <!-- file: PATH --> is saved, and each sh and python block is run, in order."""
+
+import re
+
+import pytest
+
+from regmill.config import schema
+from regmill.config.expression import FUNCTIONS
+from regmill.config.load import load_project
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"(?:<!-- (file|append): (\S+) -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```sh" in page.read_text("utf-8")], ids=lambda page: page.name
+)
+def test_examples(project, page):
+    for action, path, language, text in BLOCK.findall(page.read_text("utf-8")):
+        if action:
+            project.write(path, (project.read(path) if action == "append" else "") + text)
+        elif language == "python":
+            project.run("-W", "error::UserWarning", "-c", text, program="python")
+        for line in text.splitlines() if language == "sh" else []:
+            command, _, comment = line.partition("#")
+            said = project.run(*command.split()[1:], status=int("fails:" in comment))
+            assert "fails:" not in comment or comment.partition("moved, ")[2] in said
+    project.build()
+    assert project.numbers["models"]
+
+
+def test_links_lead_somewhere():
+    pages = [*PAGES, ROOT / "config/README.md"]
+    links = [
+        page.parent / link for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))
+    ]
+    assert len(links) > 10 and [link for link in links if not link.exists()] == []
+
+
+def test_every_config_key_and_function_is_documented():
+    words = set(
+        re.findall(r"\w+", "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("config", "documents")))
+    )
+    entries = [kind for kind in vars(schema).values() if isinstance(kind, type) and issubclass(kind, schema.Entry)]
+    keys = {field.alias or name for entry in entries for name, field in entry.model_fields.items()}
+    assert {*keys, *FUNCTIONS} - words == set()
+
+
+@pytest.mark.parametrize("name", ["hec", "edinburgh"])
+def test_the_example_configs_are_valid(name):
+    assert load_project((ROOT / f"config/examples/{name}.yaml").read_text("utf-8"), name).config.comparisons
