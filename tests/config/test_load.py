@@ -5,6 +5,7 @@ from regmill.config.text import decode
 from regmill.problems import UsageError
 
 DATA = "datasets:\n  d: {path: d.csv}\n"
+PAIR = "comparisons: {c: {models: [a, b]}}\n"
 
 
 def load(text):
@@ -12,7 +13,8 @@ def load(text):
 
 
 def test_every_mistake_comes_at_once_with_its_line_and_the_nearest_name():
-    text = "models:\n  a: {formula: y ~ x, famly: logit}\n  b: {formula: y ~ x, family: logt}\ntables:\n  t: {models: [aa]}\n"
+    text = "models:\n  a: {formula: y ~ x, famly: logit}\n  b: {formula: y ~ x, family: logt}\n"
+    text += "tables:\n  t: {models: [aa]}\n"
     with pytest.raises(UsageError) as raised:
         load(text)
     first, second, third = str(raised.value).splitlines()
@@ -30,13 +32,13 @@ def test_every_mistake_comes_at_once_with_its_line_and_the_nearest_name():
         ("results: ../elsewhere", "inside the project"),
         ("documents: [../a.md]", "inside the project"),
         ("claims: [{key: a, printed: 0.620}]", "put quotes"),
-        ("models: {a: {formula: y ~ x}, b: {formula: log(y) ~ x}}\ncomparisons: {c: {models: [a, b]}}", "in outcome"),
-        ("models: {a: {formula: y ~ x}, b: {formula: y ~ x, weights: w}}\ncomparisons: {c: {models: [a, b]}}", "weights"),
+        (PAIR + "models: {a: {formula: y ~ x}, b: {formula: log(y) ~ x}}", "in outcome"),
+        (PAIR + "models: {a: {formula: y ~ x}, b: {formula: y ~ x, weights: w}}", "in weights"),
         ("x: " + "[" * 100_000, "nest"),
         ("x: " + "[" * 70 + "]" * 70, "nest more than 60"),
         ("models: {a: {formula: y ~ " + "(" * 5000 + "x}}", "nest"),
-        ("a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(f"{n}: &{n} [{f'*{p},' * 9}]\n" for p, n in zip("abcdefgh", "bcdefghi", strict=True)), "values"),
-        ("models: {a: {formula: 'y ~ x${i}${j}', for_each: {i: &r " + str(list(range(999))) + ", j: *r}}}", "20,000 models"),
+        ("a0: &a0 1\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)), "values"),
+        ("models: {a: {formula: 'y ~ x${i}${j}', for_each: {i: &r " + str([*range(999)]) + ", j: *r}}}", "20,000"),
         ("models: {a: {formula: y ~ " + " * ".join(f"x{i}" for i in range(40)) + "}}", "terms"),
     ],
     ids=lambda value: value[:20],
@@ -66,13 +68,15 @@ def test_no_config_can_run_code(text):
 
 
 def test_yaml_values_mean_what_they_say():
-    text = "  e: {path: e.csv, columns: {c: {reference: NO}}}\nmodels: {a: {dataset: d, formula: y ~ x, penalty: {kind: ridge, lambda: 1e-3}}}"  # noqa: E501
+    text = "  e: {path: e.csv, columns: {c: {reference: NO}}}\n"
+    text += "models: {a: {dataset: d, formula: y ~ x, penalty: {kind: ridge, lambda: 1e-3}}}"
     config = load(text)
     assert config.datasets["e"].columns["c"].reference == "NO" and config.models["a"].penalty.strength == 0.001
 
 
 def test_a_grid_expands_and_can_be_named_whole():
-    grid = "models:\n  m:\n    formula: y ~ ${x}\n    filter: t == ${year}\n    for_each: {year: [2020, 2021], x: [a, b]}\n"
+    grid = "models:\n  m:\n    formula: y ~ ${x}\n    filter: t == ${year}\n"
+    grid += "    for_each: {year: [2020, 2021], x: [a, b]}\n"
     config = load(grid + "defaults: {se: HC1}\ntables: {t: {models: m}}")
     assert config.tables["t"].models == ["m_2020_a", "m_2020_b", "m_2021_a", "m_2021_b"]
     last = config.models["m_2021_b"]

@@ -40,7 +40,8 @@ def test_bare_snakemake(project, expected):
 
 def test_bare_snakemake_sees_old_timestamps_and_repeats_a_failure(project):
     project.configure(sample(), models={"m": {"formula": "y ~ log(a)"}}).run("init")
-    own = 'rule mine:\n    input: rules.publish.output\n    output: "n.json"\n    shell: "cp results/numbers.json {output}"\n'
+    own = 'rule mine:\n    input: rules.publish.output\n    output: "n.json"\n'
+    own += '    run: import shutil; shutil.copy("results/numbers.json", output[0])\n'
     project.write("Snakefile", project.read("Snakefile") + own)
     for rows in (80, 70):
         project.data(sample(rows))

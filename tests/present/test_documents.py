@@ -106,7 +106,7 @@ def test_powerpoint_keeps_the_formatting_of_a_split_placeholder(project):
 
 def test_powerpoint_mistakes_name_the_slide(project):
     slides(project, ["fine"], ["{{ nope }}"])
-    with pytest.raises(Refused, match="d.pptx, slide 2: unknown key 'nope'"):
+    with pytest.raises(Refused, match=r"d\.pptx, slide 2: unknown key 'nope'"):
         render(project, "d.pptx")
     slides(project, ["See {{ table t }}"])
     with pytest.raises(Refused, match=r"(?s)text box to itself.*slide 1"):

@@ -19,6 +19,7 @@ GREY = "#777777"
 _SHADES = ("#8FC1E3", "#5BA3D0", "#2B83BA", "#0B5C94", "#06385C")
 _EVERY_MARK_UP_TO = 3000
 _NAME_SIZE = 12
+_LEGEND_INCHES = 0.35
 _CHARACTER = 0.62 / 72  # inches of width per point of type
 
 
@@ -46,14 +47,16 @@ class Panel:
         for grid in self.grids.values():
             axes.add_artist(grid)
 
-    def frame(self, title: str, x_label: str, y_label: str, x: Any, y: Any) -> None:
-        """Comes first. `x` and `y` are the values that must be in view."""
+    def frame(self, title: str, x_label: str, y_label: str, x: Any, y: Any, legend: bool = False) -> None:
+        """Comes first. `x` and `y` are the values that must be in view; a legend gets a strip above them."""
         _fit(self.title, title, self.width + 0.4, 15, 1.12)
         _fit(self.axes.xaxis.label, x_label, self.width + 0.4, 14)
         _fit(self.axes.yaxis.label, y_label, self.height + 0.8, 14)
         self.x_range, self.y_range = padded_range(x), padded_range(y)
+        bottom, top = self.y_range
+        self.data_height = self.height - _LEGEND_INCHES * legend
         self.axes.set_xlim(*self.x_range)
-        self.axes.set_ylim(*self.y_range)
+        self.axes.set_ylim(bottom, bottom + (top - bottom) * self.height / self.data_height)
         for side, (low, high), inches in (("x", self.x_range, self.width * 0.8), ("y", self.y_range, self.height)):
             positions = tick_positions(low, high, min(int(inches / 0.45), 8))
             self.ticks(side, positions, tick_labels(positions, self.decimal))
@@ -107,8 +110,8 @@ class Panel:
     def note(self, x: float, y: float, text: str, colour: str = GREY, **style: Any) -> None:
         self.axes.text(x, y, escape(text), color=colour, fontsize=_NAME_SIZE, **style)
 
-    def legend(self, columns: int = 1, place: str = "best") -> None:
-        self.axes.legend(loc=place, ncols=columns, fontsize=12, framealpha=0.85, edgecolor="none")  # type: ignore[call-overload]
+    def legend(self) -> None:
+        self.axes.legend(loc="upper center", ncols=3, fontsize=12, frameon=False, borderaxespad=0, columnspacing=1)
 
     def name_extremes(self, x: np.ndarray, y: np.ndarray, sizes: np.ndarray, names: Any, count: int = 3) -> None:
         sizes = np.fmax(np.abs(sizes), -1)
@@ -118,18 +121,18 @@ class Panel:
         self.marks(x[rows], y[rows], RED, 7, zorder=4)
         self.name_points(x[rows], y[rows], [str(names[row]) for row in rows])
 
-    def name_points(self, x: np.ndarray, y: np.ndarray, names: list[str]) -> None:
+    def name_points(self, x: np.ndarray, y: np.ndarray, names: list[str], leftwards: bool = False) -> None:
         """Each name goes in the nearest place inside the panel that is clear of the other names and points."""
         origin = np.array([self.x_range[0], self.y_range[0]])
-        scale = np.array([self.width, self.height]) / ([self.x_range[1], self.y_range[1]] - origin)
+        scale = np.array([self.width, self.data_height]) / ([self.x_range[1], self.y_range[1]] - origin)
         spots = ((np.column_stack([x, y]) - origin) * scale).tolist()
         taken = [(across - 0.05, up - 0.05, across + 0.05, up + 0.05) for across, up in spots]
         for (across, up), name in zip(spots, [shorten(name, 22) for name in names], strict=True):
             width = len(name) * _NAME_SIZE * _CHARACTER
-            sides = (across + 0.08, across - 0.08 - width)[:: 1 if across < self.width / 2 else -1]
+            sides = (across + 0.08, across - 0.08 - width)[:: -1 if leftwards or across > self.width / 2 else 1]
             for left, rise in ((left, 0.11 * step) for step in sorted(range(-12, 13), key=abs) for left in sides):
                 box = (left, up + rise - 0.1, left + width, up + rise + 0.1)
-                inside = box[0] > 0 and box[2] < self.width + 0.2 and box[1] > 0 and box[3] < self.height + 0.05
+                inside = box[0] > 0 and box[2] < self.width + 0.2 and box[1] > 0 and box[3] < self.data_height + 0.05
                 if inside and not any(
                     box[0] < b[2] and b[0] < box[2] and box[1] < b[3] and b[1] < box[3] for b in taken
                 ):

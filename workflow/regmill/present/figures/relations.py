@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from regmill.present.figures.panel import BLACK, BLUE, COLOURS, GREY, RED, Panel
+from regmill.present.figures.panel import BLACK, BLUE, COLOURS, GREY, RED, Panel, shorten
 from regmill.present.figures.residuals import jitter
 from regmill.present.figures.sheet import Sheet
 from regmill.present.figures.subject import Subject
@@ -36,7 +36,7 @@ def scatter(subject: Subject) -> Sheet:
         panel.band(along.grid, bands["ci_low"], bands["ci_high"], RED, 0.28, "95% confidence interval")
         panel.line(along.grid, bands["fit"], label="Fit")
     panel.name_extremes(_spread(along), fit.design.outcome, subject.observed("cooks"), subject.names)
-    _legend(panel, bands["fit"])
+    panel.legend()
     return sheet
 
 
@@ -55,7 +55,7 @@ def influence(subject: Subject) -> Sheet:
     for (label, values), colour, style in zip(lines.items(), (BLACK, RED), ("-", "--"), strict=False):
         panel.line(along.grid, values, colour, linestyle=style, label=label)
     panel.name_extremes(x, y, distances, subject.names)
-    _legend(panel, lines["All rows"])
+    panel.legend()
     return sheet
 
 
@@ -73,14 +73,10 @@ def _frame(panel: Panel, subject: Subject, along: Profile, curves: list[np.ndarr
     first, *others = design.formula.predictors
     title = "Other predictors at their mean or commonest level" if others else ""
     ends = np.concatenate([[design.outcome.min(), design.outcome.max()], *curves])
-    panel.frame(title, column_label(first, subject.labels, True), subject.outcome, x, ends)
+    panel.frame(title, column_label(first, subject.labels, True), subject.outcome, x, ends, legend=True)
     panel.points(x, design.outcome)
     if along.levels:
         panel.levels(along.levels)
-
-
-def _legend(panel: Panel, curve: np.ndarray) -> None:
-    panel.legend(place="upper left" if curve[-1] >= curve[0] else "upper right")
 
 
 def added_variables(subject: Subject) -> Sheet:
@@ -102,13 +98,13 @@ def partial_residual(subject: Subject) -> Sheet:
     found = partial_residuals(subject.fit)
     sheet = subject.sheet(len(found))
     for panel, (name, (x, component, y)) in zip(sheet.panels, found.items(), strict=False):
-        panel.frame("", column_label(name, subject.labels, True), "Component + residual", x, y)
+        panel.frame("", column_label(name, subject.labels, True), "Component + residual", x, y, legend=True)
         panel.points(x, y)
         shown = np.argsort(x)[np.linspace(0, len(x) - 1, 300).astype(int)]
         panel.line(x[shown], component[shown], BLACK, linestyle="--", label="Model")
         panel.trend(x, y, label="Smooth")
         panel.name_extremes(x, y, y - component, subject.names)
-    sheet.panels[0].legend(place="upper left")
+    sheet.panels[0].legend()
     return sheet
 
 
@@ -116,18 +112,27 @@ def penalty(subject: Subject) -> Sheet:
     path, chosen = subject.record["path"], np.log10(subject.record["numbers"]["lambda"])
     sheet, x = subject.sheet(2 if path["errors"] else 1), np.log10(path["lambda"])
     curves, panel = np.array(path["coefficients"]), sheet.panels[0]
-    panel.frame("Coefficient path", "log10 lambda", "Coefficient per SD", [*x, chosen], curves)
+    panel.frame(
+        "Coefficient path",
+        "log10 lambda",
+        "Coefficient per SD",
+        [*x, chosen, x[-1] - 0.5 * np.ptp(x)],
+        curves,
+        legend=True,
+    )
     largest = np.argsort(-np.abs(curves[:, -1]), kind="stable")[: len(COLOURS)].tolist()
     for index, curve in enumerate(curves):
         panel.line(x, curve, COLOURS[largest.index(index)] if index in largest else "#BBBBBB", linewidth=2)
     names = [coefficient_label(subject.record["coefficients"][index + 1], subject.labels) for index in largest]
-    panel.name_points(np.full(len(largest), x[-1]), curves[largest, -1], names)
+    panel.name_points(
+        np.full(len(largest), x[-1]), curves[largest, -1], [shorten(name, 12) for name in names], leftwards=True
+    )
     if path["errors"]:
         errors, spread = np.array(path["errors"])
         sheet.panels[1].frame(
-            "Cross-validation", "log10 lambda", "Mean squared error", x, [errors - spread, errors + spread]
+            "Cross-validation", "log10 lambda", "Mean squared error", x, [errors - spread, errors + spread], legend=True
         )
-        sheet.panels[1].band(x, errors - spread, errors + spread, BLUE, 0.2, "±1 standard error")
+        sheet.panels[1].band(x, errors - spread, errors + spread, BLUE, 0.2, "±1 SE")
         sheet.panels[1].line(x, errors, BLUE)
     for panel in sheet.panels:
         panel.line((chosen, chosen), panel.y_range, BLACK, linewidth=1.4, linestyle="--", label="Lambda used")

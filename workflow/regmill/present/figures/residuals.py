@@ -22,7 +22,8 @@ def diagnostics(subject: Subject) -> Sheet:
     first, second, third, fourth = sheet.panels
     fitted, standardized = subject.observed("fitted"), subject.observed("standardized")
     along = f"Fitted {subject.outcome}"
-    against(first, "Residuals against fitted", along, "Residual", fitted, subject.observed("residual"), names)
+    against(first, "Residuals against fitted", along, fitted, residuals := subject.observed("residual"), names)
+    first.trend(fitted, residuals)
     _quantiles(second, standardized, names)
     spread = np.sqrt(np.abs(standardized))
     third.frame("Scale-location", along, f"√|{_STANDARDISED.lower()}|", fitted, [0, np.fmax.reduce(spread)])
@@ -33,11 +34,10 @@ def diagnostics(subject: Subject) -> Sheet:
     return sheet
 
 
-def against(panel: Panel, title: str, x_label: str, y_label: str, x: np.ndarray, y: np.ndarray, names: Any) -> None:
-    panel.frame(title, x_label, y_label, x, y)
+def against(panel: Panel, title: str, x_label: str, x: np.ndarray, y: np.ndarray, names: Any) -> None:
+    panel.frame(title, x_label, "Residual", x, y)
     panel.guide(0)
     panel.points(x, y)
-    panel.trend(x, y)
     panel.name_extremes(x, y, y, names)
 
 
@@ -97,7 +97,9 @@ def _leverage(panel: Panel, subject: Subject, standardized: np.ndarray) -> None:
 def cooks(subject: Subject) -> Sheet:
     sheet, distances = subject.sheet(), subject.observed("cooks")
     (panel,), rows, screen = sheet.panels, np.arange(1.0, len(distances) + 1), 4 / len(distances)
-    panel.frame("Cook's distance", "Fitted row", "Cook's distance", rows, [0, screen, np.fmax.reduce(distances)])
+    panel.frame(
+        "Cook's distance", "Fitted row", "Cook's distance", rows, [0, screen, np.fmax.reduce(distances)], legend=True
+    )
     shown = (
         np.arange(len(rows)) if len(rows) < 3000 else thin(rows, distances, panel.x_range, panel.y_range, (900, 100))[0]
     )
@@ -129,7 +131,9 @@ def histogram(subject: Subject) -> Sheet:
     counts, edges = np.histogram(values, int(np.clip(2 * len(values) ** (1 / 3), 8, 80)))
     grid = np.linspace(min(edges[0], -3), max(edges[-1], 3), 300)
     normal = len(values) * (edges[1] - edges[0]) * np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
-    panel.frame(f"Residuals of {subject.outcome}", _STANDARDISED, "Rows", grid, [0, counts.max(), normal.max()])
+    panel.frame(
+        f"Residuals of {subject.outcome}", _STANDARDISED, "Rows", grid, [0, counts.max(), normal.max()], legend=True
+    )
     panel.axes.bar(
         edges[:-1], counts, np.diff(edges), align="edge", color=BLUE, edgecolor="white", linewidth=0.6, zorder=2
     )
@@ -148,9 +152,11 @@ def by_predictor(subject: Subject) -> Sheet:
             values, label = design.frame[column].to_numpy(float), column_label(column, subject.labels, True)
         if factor in design.levels:
             values = values + jitter(len(values))
-        against(panel, "", label, "Residual", values, residuals, subject.names)
+        against(panel, "", label, values, residuals, subject.names)
         if factor in design.levels:
             panel.levels(design.levels[factor])
+        else:
+            panel.trend(values, residuals)
     return sheet
 
 
@@ -168,7 +174,8 @@ def by_order(subject: Subject) -> Sheet:
         codes, distinct = frame[time].factorize(sort=True)
         x, levels = np.where(codes < 0, np.nan, codes), as_text(distinct.to_series()).tolist()
     label = column_label(time, subject.labels, True) if time else "Row, in the file's order"
-    against(panel, "Residuals in order", label, "Residual", x, residuals, subject.names)
+    against(panel, "Residuals in order", label, x, residuals, subject.names)
+    panel.trend(x, residuals)
     if levels:
         panel.levels(levels)
     if len(x) <= 3000:
@@ -184,7 +191,7 @@ def binned(subject: Subject) -> Sheet:
     (x, y, squares), counts = binned_means(fitted, [fitted, residuals, residuals**2], bins)
     variance = x * (1 - x) if subject.record["family"] != "gaussian" else squares
     bound = 2 * np.sqrt(variance / counts)
-    panel.frame("Binned residuals", f"Fitted {subject.outcome}", "Mean residual", x, [*y, *bound, *-bound])
+    panel.frame("Binned residuals", f"Fitted {subject.outcome}", "Mean residual", x, [*y, *bound, *-bound], legend=True)
     panel.band(x, -bound, bound, GREY, 0.18, "±2 standard errors")
     panel.guide(0)
     outside = np.abs(y) > bound
