@@ -74,6 +74,10 @@ def test_yaml_values_mean_what_they_say():
     assert config.datasets["e"].columns["c"].reference == "NO" and config.models["a"].penalty.strength == 0.001
 
 
+def test_pasted_no_break_spaces_are_spaces():
+    assert load("models:\n\xa0\xa0a:\n\xa0\xa0\xa0\xa0formula:\xa0y\xa0~ x").models["a"].dataset == "d"
+
+
 def test_a_grid_expands_and_can_be_named_whole():
     grid = "models:\n  m:\n    formula: y ~ ${x}\n    filter: t == ${year}\n"
     grid += "    for_each: {year: [2020, 2021], x: [a, b]}\n"

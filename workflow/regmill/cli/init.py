@@ -1,6 +1,7 @@
 """regmill init."""
 
 import io
+import json
 import os
 from argparse import Namespace
 from pathlib import Path
@@ -42,11 +43,15 @@ def run(arguments: Namespace) -> int:
 
 
 def _requirement() -> str:
-    from importlib.metadata import version
+    """Where CI gets regmill: from where this one came, if that is an address."""
+    from importlib.metadata import distribution
 
-    return (
-        f"# For CI: say where it gets regmill {version('regmill')}, as a wheel's path or as regmill @ git+https://...\n"
-    )
+    origin = json.loads(distribution("regmill").read_text("direct_url.json") or "{}")
+    if not origin.get("url", "").startswith(("https:", "ssh:")):
+        return "# Say here where CI gets regmill: the path of a wheel, or regmill @ git+https://HOST/regmill@COMMIT\n"
+    if vcs := origin.get("vcs_info"):
+        return f"regmill @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}\n"
+    return f"regmill @ {origin['url']}\n"
 
 
 def _from_data(file: Path, root: Path) -> dict[str, bytes]:

@@ -122,9 +122,12 @@ class Panel(Entry):
 
 class Dataset(Entry):
     path: str | None = None
-    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
-    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)] | None = None
-    statsmodels: Annotated[str, Field(pattern=r"^[a-z0-9_]+$")] | None = None
+    url: Annotated[str, Field(pattern=r"^https?://"), _or_say("A url starts with https:// or http://.")] | None = None
+    sha256: (
+        Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower), _or_say("Give 64 hex digits.")]
+        | None
+    ) = None
+    statsmodels: str | None = None
     id: Names = Field([], description="The columns that name a row")
     panel: Panel | None = None
     columns: dict[Name, Column] = {}
@@ -133,7 +136,9 @@ class Dataset(Entry):
     expect: list[Annotated[dict[str, Any], _checked(_expectation)]] = []
     sheet: str | None = None
     header: Annotated[int, Field(ge=1, le=1000)] | None = Field(None, description="The row of column names")
-    separator: Annotated[str, Field(pattern=r"^(.|tab|whitespace)$")] | None = None
+    separator: (
+        Annotated[str, Field(pattern=r"^(.|tab|whitespace)$"), _or_say("Give one sign, tab or whitespace.")] | None
+    ) = None
     decimal: Literal[".", ","] | None = None
     encoding: Annotated[str, _checked(_encoding)] | None = None
     missing: Annotated[list[str], _listed] = Field([], description="More marks for a missing value")

@@ -36,6 +36,8 @@ class Tree:
 
 
 def read_yaml(text: str) -> Tree:
+    # Text pasted from a web page has no-break spaces where YAML needs plain ones: in indents, and after a key.
+    text = re.sub(r"(?m)^[ \xa0-]+|(?<=\w:)\xa0", lambda found: found[0].replace("\xa0", " "), text)
     try:
         _refuse_deep_nesting(text)
         root = yaml.compose(text, _LOADER)

@@ -126,10 +126,12 @@ class Panel:
         origin = np.array([self.x_range[0], self.y_range[0]])
         scale = np.array([self.width, self.data_height]) / ([self.x_range[1], self.y_range[1]] - origin)
         spots = ((np.column_stack([x, y]) - origin) * scale).tolist()
+        backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1} if self.width > 6 else None
         taken = [(across - 0.05, up - 0.05, across + 0.05, up + 0.05) for across, up in spots]
         for (across, up), name in zip(spots, [shorten(name, 22) for name in names], strict=True):
             width = len(name) * _NAME_SIZE * _CHARACTER
-            sides = (across + 0.08, across - 0.08 - width)[:: -1 if leftwards or across > self.width / 2 else 1]
+            sides = [across - 0.08 - width] + [across + 0.08] * (not leftwards)
+            sides = sides if across > self.width / 2 else sides[::-1]
             for left, rise in ((left, 0.11 * step) for step in sorted(range(-12, 13), key=abs) for left in sides):
                 box = (left, up + rise - 0.1, left + width, up + rise + 0.1)
                 inside = box[0] > 0 and box[2] < self.width + 0.2 and box[1] > 0 and box[3] < self.data_height + 0.05
@@ -148,6 +150,7 @@ class Panel:
                         ha="left" if left > across else "right",
                         va="center",
                         zorder=5,
+                        bbox=backing,
                     )
                     if abs(rise) > 0.15:
                         self.line(ends[:, 0], ends[:, 1], GREY, linewidth=0.8)
