@@ -14,7 +14,9 @@ def validate(project, expectation, **dataset):
 
 
 def test_a_failure_names_the_bounds_and_the_rows_and_stops_the_models(project):
-    with pytest.raises(Refused, match=r"expect.0: .*min_value: 0, max_value: 10\) fails in 2 of 80 rows: r5, r70"):
+    with pytest.raises(
+        Refused, match=r"expect.0: .*min_value: 0, max_value: 10\) fails in 2 of 80 rows, namely r5, r70. Found: 99"
+    ):
         validate(project, BETWEEN, filter="a < 50")
     assert json.loads(project.read("results/datasets/d/validation.json"))["success"] is False
     assert not project.has("results/models/m") and "r70" in project.read("results/report/index.html")
@@ -40,3 +42,12 @@ def test_leeway(project, leeway):
 def test_no_check_passes_unchecked(project, expectation, words):
     with pytest.raises(Refused, match=words):
         validate(project, expectation)
+
+
+def test_a_change_of_type_alone_is_validated_again(project):
+    expect = [{"type": "expect_column_values_to_be_of_type", "column": "hit", "type_": "int64"}]
+    sample().to_parquet(project.root / "d.parquet")
+    project.fit(None, "y ~ a", {"path": "d.parquet", "expect": expect})
+    sample().astype({"hit": float}).to_parquet(project.root / "d.parquet")
+    with pytest.raises(Refused, match="found float64"):
+        project.compute()

@@ -173,3 +173,40 @@ def test_variable_and_value_labels_reach_the_table(project, suffix):
     getattr(pyreadstat, f"write_{suffix}")(sample(), str(project.root / f"data/d.{suffix}"), **labels)
     table = project.compute().read("results/tables/t/table.txt")
     assert "Tenure" in table and "hit: owner" in table and "Reference level of hit: renter" in table
+
+
+BODY = "".join(f"{'MF'[row % 2]},{row + 20},{row}.5\n" for row in range(8))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "name", "start", "count"),
+    [
+        ("id,income\nP1,refused\nP2,200\nP3,300\nP4,250\n", {"missing": ["refused"]}, "income", [None, 200], 4),
+        ("sex,age,y\nM,,\n" + BODY, {}, "age", [None, 20], 9),
+        ("sex,age,y\nM,unknown,refused\n" + BODY, {"missing": ["unknown", "refused"]}, "y", [None, 0.5], 9),
+        ("sex,age,y\n" + BODY + "\nM,,\nF,,\n", {}, "age", [20], 10),
+        ("sex,age,y\n,years,(EUR)\n" + BODY, {}, "age", [20], 8),
+        (",y\n0,7\n1,9\n2,4\n3,8\n", {}, "y", [7], 4),
+        ("Country,GDP,,Pop,\n,2020,2021,2020,2021\nA,1.5,2,3,4\nB,5,6,7,8\nC,9,1,2,3\n", {}, "Pop 2021", [4, 8], 3),
+        ('Q1,Q2,Q3\nSex?,Age?,Pay?\n' + ",".join(['"{""ImportId"":""Q""}"'] * 3) + "\n" + BODY, {}, "Q2", [20], 8),
+        ('pop,y\n1.234,"5,5"\n12.500,"6,25"\n980,"7,5"\n', {}, "pop", [1234, 12500, 980], 3),
+        ("a,gdp\np,1200000000000000\nq,980000000\nr,5000\n", {}, "gdp", [1.2e15], 3),
+        ("state,y\nCA,1\nNY,2\nNA,3\nTX,4\n", {}, "state", ["CA", "NY", None], 4),
+        ('"geo","y"\n"NA",1\nNA,2\n"FR",3\n"DE",4\n', {}, "geo", ["NA", None], 4),
+        ("f,u,geo\t2019 \t2020 \nA,P,AT\t4.5 \t5.4 \nA,P,BE\t5.5 \t: \n", {"suffix": ".tsv"}, "2020", [5.4, None], 2),
+    ],
+)  # fmt: skip
+def test_no_row_is_lost_or_gained_and_no_column_changes_its_meaning(text, options, name, start, count):
+    values = columns(read(text, **options))[name]
+    assert (values[: len(start)], len(values)) == (start, count)
+
+
+def test_a_magnitude_or_a_lone_percentage_is_not_read_as_a_plain_number():
+    assert "1.2 bn" in read("a,x\np,900\nq,1.2 bn\nr,750\n").columns["x"].faults[1]
+    assert "percentages" in read(workbook(Data=[["a", "x"], ["p", 0.4], ["q", 1.2], ["r", "45%"]])).columns["x"].trouble
+
+
+def test_a_labelled_code_can_be_declared_missing(tmp_path):
+    labels = {"v": {1: "yes", 2: "no", -99: "refused"}}
+    pyreadstat.write_dta(pd.DataFrame({"v": [1, 2, -99]}), str(tmp_path / "d.dta"), variable_value_labels=labels)
+    assert columns(read((tmp_path / "d.dta").read_bytes(), "d.dta", missing=["-99"]))["v"] == ["yes", "no", None]

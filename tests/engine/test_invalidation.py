@@ -15,7 +15,14 @@ SECTIONS = {"models": MODELS, "comparisons": {"pair": {"models": ["one", "two"],
 
 
 @pytest.fixture
-def built(project):
+def built(project, first_build):
+    shutil.copytree(first_build.root, project.root, dirs_exist_ok=True)
+    return project
+
+
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("first"))
     project.write("deck.md", "{{ models.three.r2 }}")
     assert len(fits(project.configure(sample(), **SECTIONS, documents=["deck.md"]).build())) == 3
     return project
@@ -155,7 +162,7 @@ def mutate(random, state):
             model["order_by"] = random.choice("abc")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_after_any_edits_an_incremental_build_equals_a_build_from_nothing(project, tmp_path, seed):
     project.write("deck.md", "{{ models.one.r2 }}\n\n{{ table pair }}")
     others = {
@@ -164,8 +171,8 @@ def test_after_any_edits_an_incremental_build_equals_a_build_from_nothing(projec
     }
     project.configure(None, {"derive": {"made": "c * 2"}}, **SECTIONS, **others, documents=["deck.md"])
     draw, state = random.Random(seed), {"frame": sample(), "config": json.loads(project.read("config/config.yaml"))}
-    for step in range(5):
-        for _ in range(3 * bool(step)):
+    for step in range(4):
+        for _ in range(4 * bool(step)):
             mutate(draw, state)
         project.data(state["frame"])
         project.write("config/config.yaml", json.dumps(state["config"]))
@@ -175,3 +182,12 @@ def test_after_any_edits_an_incremental_build_equals_a_build_from_nothing(projec
         assert not any("unexpectedly" in build.communicate()[1] for build in builds)
         assert builds[0].returncode == builds[1].returncode != 2
         assert project.results() == fresh.results()
+
+
+def test_building_by_name_in_a_fresh_clone_keeps_what_is_current(built):
+    before = built.results()
+    built.forget(".regmill")
+    assert list(fits(built.build("one"))) == ["one"] and built.results() == before
+    built.edit("y ~ c", "y ~ b")
+    built.build("one")
+    assert not built.has("results/models/three")

@@ -30,6 +30,9 @@ def render(project, name, text=None, **sections):
         ("from ${{ big }} to ${{ big }}, ${{ big }}–${{ big }}", "from $8,000 to $8,000, $8,000–$8,000"),
         ("{{ figure m scatter }}", "![](../../models/m/figures/scatter.png)"),
         ("![a](img/a.png) [b](../b.pdf#x)", "![a](../../../slides/img/a.png) [b](../../../slides/../b.pdf#x)"),
+        ("lm(y ~ x, data = cars), src = a, the url(s)\n\n[Note]: remember this\n", None),
+        ('## A {background-image="a.png"}', '## A {background-image="../../../slides/a.png"}'),
+        ("[r]: b.pdf", "[r]: ../../../slides/b.pdf"),
         ("a\r\n{{ big }}\r\n", "a\r\n8,000\r\n"),
         ("```\nn: {{ models.m.n }}\n```", "```\nn: 80\n```"),
         (r"## $\frac{{a}}{b}$ {#id} \frac{{a}}{b} $$x^{{2}}$$ {{< video a.mp4 >}}", None),
@@ -132,3 +135,16 @@ def test_word_fills_text_cells_headers_tables_and_figures(project):
     assert filled.sections[0].header.paragraphs[0].text == "16%"
     assert [filled.tables[0].cell(0, 0).text, filled.tables[1].cell(1, 0).text] == ["80", "Intercept"]
     assert len(filled.inline_shapes) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "rendered"),
+    [
+        ("<p>In $, {{&nbsp;big&nbsp;}} is {{ share }} of US$.</p>", "<p>In $, 8,000 is 16% of US$.</p>"),
+        ('<p data="3">data = a<img srcset="a.png 2x">', '<p data="3">data = a<img srcset="../../a.png 2x">'),
+        ('<style>@import "a.css"; p{b:url(c)}</style>', '<style>@import "../../a.css"; p{b:url(../../c)}</style>'),
+        ('<script>p = "{{ models.m.f_p | p }}"</script>', '<script>p = "< 0.001"</script>'),
+    ],
+)  # fmt: skip
+def test_html_changes_only_where_it_must(project, source, rendered):
+    assert render(project, "d.html", source).read_text("utf-8") == rendered

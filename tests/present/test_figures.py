@@ -25,11 +25,13 @@ def test_the_config_offers_every_figure():
         (80, {"formula": "y ~ a * g + ns(b, 3)", "weights": "c", "order_by": "spare"}),
         (80, {"formula": "hit ~ g + a", "family": "logit", "order_by": "g"}),
         (9000, {"formula": "log(y) ~ log(c) + spare"}),
+        (80, {"formula": "y ~ days(day) * g", "order_by": "day"}),
         (5, {"formula": "y ~ a"}),
     ],
 )
 def test_every_kind_draws_something(project, n, model):
-    project.fit(sample(n), **model, figures=KINDS)
+    days = np.datetime64("2001-01-01") + 40 * np.arange(n)
+    project.fit(sample(n).assign(day=days), **model, figures=KINDS)
     for kind in KINDS:
         pixels = np.asarray(Image.open(project.root / f"results/models/m/figures/{kind}.png"))
         assert (np.ptp(pixels, axis=2) > 60).mean() > 1e-4, kind  # marks are coloured; axes and text are grey

@@ -27,6 +27,8 @@ COLUMNS = {"columns": {"y": {"label": "pay", "unit": "EUR"}, "a": {"label": "ten
         ("y ~ a * g", "a * (2 + 3 * (g == 'west'))", "tenure, where g is west, pay is on average 5.00 EUR higher"),
         ("y ~ a * g", "a * (2 + 3 * (g == 'west'))", "is 3.00 higher where g is west than where it is north"),
         ("y ~ a * b", "a * (4 + b)", "tenure, where b is 0, pay is on average 4.00 EUR higher"),
+        ("y ~ g/a", "a * (2 + 3 * (g == 'west'))", "tenure, where g is west, pay is on average 5.00 EUR higher"),
+        ("y ~ a * b + I(b**2)", "a * (4 + 0 * b) + b ** 2", "(mean), pay is on average 4.00 EUR higher"),
         ("y ~ a + I(a**2)", "a ** 2", "tenure enters in several forms"),
     ],
 )

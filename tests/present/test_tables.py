@@ -106,3 +106,16 @@ def test_regtable_warns_of_different_rows_even_when_they_are_equally_many():
     fits = [smf.ols("y ~ a", sample()[1:]).fit(), smf.logit("hit ~ a", sample()[:-1]).fit(disp=0)]
     with pytest.warns(UserWarning, match="different rows"):
         assert "Pseudo-R²" in str(regmill.regtable(fits))
+
+
+def test_a_filter_is_noted(project):
+    assert ["two: Only rows where hit == 1."] in table(
+        project, MODELS | {"two": {"formula": "y ~ a", "filter": "hit == 1"}}
+    )
+
+
+def test_regtable_names_unlike_estimators_and_refuses_several_equations():
+    fits = [smf.ols("hit ~ a", sample()).fit(), smf.logit("hit ~ a", sample()).fit(disp=0)]
+    assert ["Estimator", "OLS", "Logit"] in rows(regmill.regtable(fits))
+    with pytest.raises(ValueError, match="one equation"):
+        regmill.regtable([smf.mnlogit("I(hit + (a > 5)) ~ b", sample()).fit(disp=0)])

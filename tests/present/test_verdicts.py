@@ -88,3 +88,15 @@ def test_repeated_predictors_raise_an_alarm_but_a_square_does_not(project):
     frame = sample().assign(c=lambda frame: frame.a + frame.c / 20)
     assert "collinearity" in project.fit(frame, "y ~ a + c")["alarms"]
     assert "collinearity" not in project.fit(frame, "y ~ a + I(a**2) + b")["alarms"]
+
+
+def test_fixed_effects_within_clusters_get_no_false_error_and_raise_no_alarm(project):
+    frame = sample(400).assign(firm=np.arange(400) // 8, treated=lambda frame: (frame.firm > 9) * frame.hit)
+    model = project.fit(frame, "y ~ treated + C(firm)", se={"cluster": "firm"})
+    assert model["terms"]["firm_1"]["se"] is None and model["terms"]["firm_1"]["p"] is None
+    assert model["without_row"]["term"] == "treated" and "influential_row" not in model["alarms"]
+
+
+def test_an_outcome_in_disguise_is_the_only_alarm(project):
+    frame = sample().assign(copy=lambda frame: np.log(frame.y).astype("float32"))
+    assert project.fit(frame, "log(y) ~ copy + a")["alarms"] == ["exact_fit"]

@@ -66,3 +66,10 @@ def test_every_false_claim_and_unknown_key_comes_at_once(course):
     assert f"delta_aic is {course.number('comparisons.c.models.other.delta_aic'):.6g}" in said
     assert "deck.md:1: unknown key 'slop'" in said and "'models.m.r_2'" in said and "4 problems" in said
     assert "Nothing was accepted" in course.run("accept", status=1) and not course.has(LOCK)
+
+
+def test_a_shown_table_that_takes_other_models_has_moved(course):
+    course.write("deck.md", "{{ table t }}")
+    course.configure(**SECTIONS, tables={"t": {"models": ["m"]}}).run("accept")
+    said = course.configure(**SECTIONS, tables={"t": {"models": ["other"]}}).run("check", status=1)
+    assert "tables.t: it prints other numbers, as its list of models changed. Shown at deck.md:1" in said

@@ -107,3 +107,20 @@ def test_a_test_row_has_no_say_in_knots_scaling_or_lambda(project, model):
     before = predictions(frame)
     frame.loc[(frame.spare > 6).idxmax(), ["a", "b", "y"]] = 500.0
     assert predictions(frame) == before
+
+
+@pytest.mark.parametrize("formula", ["y ~ a + rare", "y ~ a * rare", "y ~ a + C(g, 'island')"])
+def test_a_value_that_one_row_has_leaves_only_that_row_unscored(project, formula):
+    frame = sample().assign(rare=np.arange(80) == 7)
+    frame.loc[7, "g"] = "island"
+    frame.loc[8, "rare"] = formula.count("*") > 0  # an interaction needs two rows
+    split = {"test": f"y in [{frame.y[7]}, {frame.y[8]}] or c > 7"}
+    assert evaluate(project, frame, split, formula)["n_unseen"] == frame.rare.sum()
+
+
+def test_least_squares_and_a_logit_can_be_scored_together(project):
+    models = {"lpm": {"formula": "hit ~ a"}, "logit": {"formula": "hit ~ a", "family": "logit"}}
+    project.configure(sample(), models=models, evaluations={"e": {"models": list(models)}}).compute()
+    assert (
+        project.number("evaluations.e.models.lpm.auc") > 0.7 and project.number("evaluations.e.models.lpm.log_loss") > 0
+    )

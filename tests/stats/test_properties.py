@@ -9,7 +9,7 @@ from regmill.stats.covariance import Errors
 from regmill.stats.design import Design
 from regmill.stats.fit import fit_model
 from regmill.stats.influence import coefficients_without_groups, coefficients_without_row, measure_influence
-from regmill.stats.partial import added_variable
+from regmill.stats.partial import added_variable, partial_residuals
 from support import sample
 
 FORMULAS = ["y ~ a", "y ~ a + b + g", "y ~ 0 + a + c", "y ~ a * g + log(b)", "log(y) ~ a + I(a**2)"]
@@ -77,3 +77,10 @@ def test_changing_units_changes_no_test(project, seed):
     frame, scales = sample(100, seed), 10.0 ** np.random.default_rng(seed).integers(-6, 10, 3)
     rescaled = frame.assign(y=frame.y * scales[0], a=frame.a * scales[1], b=frame.b * scales[2])
     assert unit_free(rescaled) == pytest.approx(unit_free(frame), rel=1e-6)
+
+
+def test_a_partial_residual_has_the_slope_at_the_moderators_mean():
+    frame = sample()
+    fit = fitted(frame, "y ~ a * b")
+    _, alone, _, crossed = fit.estimate.coefficients
+    assert np.polyfit(frame.a, partial_residuals(fit, "a")[0], 1)[0] == pytest.approx(alone + crossed * frame.b.mean())

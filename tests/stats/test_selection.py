@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from support import sample
+from support import Refused, sample
 
 
 def select(project, frame, formula, **options):
@@ -60,3 +60,8 @@ def test_stability_counts_choices_and_says_when_a_resample_is_too_poor(project):
     found = select(project, wide, f"x0 ~ {' + '.join(wide.columns[1:])}", method="forward", stability=30)
     assert found["stability"]["unidentified"] > 20
     assert "cannot identify the widest model" in project.warnings
+
+
+def test_terms_whose_columns_depend_on_one_another_are_refused(project):
+    with pytest.raises(Refused, match="needs a among its terms"):
+        select(project, sample(), "y ~ a:g + a:C(hit)", method="best_subset")

@@ -65,28 +65,42 @@ def regtable(
         raise ValueError("regtable takes fitted statsmodels results (call .fit()), and one name for each.")
     notes = _sample_notes(results)
     options = TableOptions(order=list(order or []), digits=digits, title=title).model_dump()
-    foot = (
-        None
-        if stats is None
-        else [[Cell(str(label)), *(_statistic(of(result)) for result in results)] for label, of in stats.items()]
-    )
+    if stats is not None and not isinstance(stats, Mapping):
+        raise ValueError("stats maps a row's label to a function of the result, as in {'AIC': lambda fit: fit.aic}.")
+    foot = stats and [[Cell(str(label)), *(_statistic(of(fit)) for fit in results)] for label, of in stats.items()]
+    estimators = list(map(_estimator, results))
+    if len(set(estimators)) == 1 and estimators[0] != "OLS":
+        notes.insert(0, f"Estimator: {estimators[0]}.")
     try:
-        return ShownTable(regression_table(list(map(_column, names, results)), options, notes, foot=foot))
+        table = regression_table(
+            list(map(_column, names, results)), options, notes, foot=None if stats is None else list(foot or [])
+        )
     except Problem as problem:
         raise ValueError(f"order: {problem.message}") from None
+    if len(set(estimators)) > 1:
+        table.blocks.insert(0, [list(map(Cell, ["Estimator", *estimators]))])
+    return ShownTable(table)
+
+
+def _estimator(result: Any) -> str:
+    name = type(result.model).__name__
+    return f"{name} ({type(result.model.family).__name__})" if name in ("GLM", "GEE") else name
 
 
 def _column(heading: str, result: Any) -> Column:
-    keys = ["Intercept" if name == "const" else str(name) for name in result.model.exog_names]
+    names = list(getattr(result.params, "index", result.model.exog_names))
+    if result.params.shape != (len(names),):
+        raise ValueError(f"regtable takes models of one equation, and {heading} is a {_estimator(result)}.")
+    keys = ["Intercept" if name == "const" else str(name) for name in names]
     rows = zip(keys, result.params, result.bse, result.pvalues, strict=True)
     terms = {key: {"estimate": _finite(b), "se": _finite(se), "p": _finite(p)} for key, b, se, p in rows}
     measures = {key: _finite(getattr(result, name, None)) for key, name in _MEASURES.items()}
     measures["rse"] = None if measures["r2"] is None else math.sqrt(result.scale)
-    lines = [
-        Line(key, key, (key, str(name)), key, key) for key, name in zip(keys, result.model.exog_names, strict=True)
-    ]
+    lines = [Line(key, key, (key, str(name)), key, key) for key, name in zip(keys, names, strict=True)]
     kind = getattr(result, "cov_type", "nonrobust")
     errors = {"nonrobust": "classical", "cluster": "clustered", "HAC": "Newey-West"}.get(kind, f"robust ({kind})")
+    if _estimator(result) in ("QuantReg", "RLM"):  # they call their sandwiches nonrobust
+        errors = f"those of {_estimator(result)}"
     return Column(heading, lines, measures | {"terms": terms}, errors)
 
 

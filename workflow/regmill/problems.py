@@ -35,7 +35,7 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     known = {choice.casefold(): choice for choice in choices}
     if near := difflib.get_close_matches(wrong.casefold(), known, n=1):
         return f"Did you mean '{known[near[0]]}'?"
-    return f"Choose from: {listing(known.values(), most=25)}." if known else "There is none to choose from."
+    return f"Choose from: {listing(known.values(), most=30)}." if known else "There is none to choose from."
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:

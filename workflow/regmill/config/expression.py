@@ -151,7 +151,8 @@ class Parser:
 
     def call(self, function: str) -> Node:
         if function not in FUNCTIONS:
-            raise Problem(f"there is no function '{function}'. {suggest(function, FUNCTIONS)}")
+            hint = "Write C(COLUMN)." if "factor" in function else suggest(function, FUNCTIONS)
+            raise Problem(f"there is no function '{function}'. {hint}")
         required, _, optional = (part.split() for part in FUNCTIONS[function].partition("|"))
         parameters, given = required + optional, dict[str, Node]()
         misuse = Problem(f"{function}() is written {function}({', '.join(parameters)}).")

@@ -108,7 +108,7 @@ class _Loader:
             expanded = [(name, entry)]
             if section in ("models", "selections") and isinstance(entry, dict):
                 try:
-                    expanded = self.expand(name, self.mapping("defaults") | entry)
+                    expanded = self.expand(name, self.defaults_for(entry) | entry)
                 except Problem as problem:
                     self.problems.append(Problem(problem.message, section, name, "for_each"))
                     continue
@@ -117,6 +117,12 @@ class _Loader:
                     self.problems.append(Problem(f"duplicate name '{member}'. Rename one.", section, name))
                 entries[member] = content
         return entries
+
+    def defaults_for(self, entry: dict[str, Any]) -> dict[str, Any]:
+        """A penalised model has no standard errors to take a default for."""
+        return {
+            key: value for key, value in self.mapping("defaults").items() if key != "se" or not entry.get("penalty")
+        }
 
     def expand(self, name: str, entry: dict[str, Any]) -> list[tuple[str, Any]]:
         grid = entry.pop("for_each", None) or {}
@@ -167,6 +173,8 @@ def _explain(error: Any, kind: type[BaseModel]) -> str:
     match error["type"]:
         case "extra_forbidden":
             key = str(error["loc"][-1])
+            if error["input"] is None and not key.isidentifier():
+                return f"between braces, the comma before {key} ends a value. Put quotes around that whole value."
             return f"there is no key '{key}' here. {suggest(key, _keys_beside(kind, error['loc']))}"
         case "missing":
             return "this key is required. Add it."

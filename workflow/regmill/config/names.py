@@ -33,6 +33,8 @@ def match_column(name: str, columns: Collection[str]) -> str | None:
 
 def find_column(name: str, columns: Collection[str]) -> str:
     found = match_column(name, columns)
+    if found is None and re.search(r"[*/(]", name) and any(word in columns for word in re.findall(r"\w+", name)):
+        raise Problem(f"there is no column '{name}'. If that is a calculation, give it a name under derive:.")
     if found is None:
         raise Problem(f"there is no column '{name}'. {suggest(name, columns)}")
     return found

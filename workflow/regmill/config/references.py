@@ -20,7 +20,7 @@ def check_references(
     """Also settles what was left implicit: the only dataset, the members of a grid, and the spelling of paths."""
     return [
         *_names(declared, grids),
-        *_datasets(config, declared["datasets"]),
+        *_datasets(config, declared["datasets"], grids),
         *_lineups(config, {*declared["models"], *declared["selections"]}, grids),
         *_kept_terms(config),
         *_paths(config),
@@ -42,7 +42,7 @@ def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Itera
             seen[space, name.casefold()] = f"{section}.{name}"
 
 
-def _datasets(config: schema.Config, datasets: list[str]) -> Iterator[Problem]:
+def _datasets(config: schema.Config, datasets: list[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
     for section in ("models", "selections"):
         for name, model in getattr(config, section).items():
             if model.dataset is None and len(datasets) == 1:
@@ -52,10 +52,22 @@ def _datasets(config: schema.Config, datasets: list[str]) -> Iterator[Problem]:
             elif model.dataset not in datasets:
                 message = f"there is no dataset '{model.dataset}'. {suggest(model.dataset, datasets)}"
                 yield Problem(message, section, name, "dataset")
+    fitted: dict[str, schema.Model] = {**config.models, **config.selections}
     for name, evaluation in config.evaluations.items():
         later = evaluation.split.dataset if isinstance(evaluation.split, schema.Split) else None
         if later and later not in datasets:
             yield Problem(f"there is no dataset '{later}'. {suggest(later, datasets)}", "evaluations", name, "split")
+        elif later and any(
+            model.dataset == later
+            for key, model in fitted.items()
+            if key in grids.get(evaluation.models[0], evaluation.models)
+        ):
+            yield Problem(
+                f"the models are fitted on {later}, so its rows are not unseen. Name another.",
+                "evaluations",
+                name,
+                "split",
+            )
 
 
 def _lineups(config: schema.Config, known: set[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
@@ -81,7 +93,7 @@ def _incomparable(models: dict[str, schema.Model], by_likelihood: bool) -> Itera
         name: {
             "dataset": model.dataset,
             "outcome": str(parse_formula(model.formula).outcome),
-            "likelihood": "normal" if model.family == "gaussian" else "binomial",
+            "likelihood": by_likelihood and ("normal" if model.family == "gaussian" else "binomial"),
             "weights": (model.weights or "none") if by_likelihood else None,
         }
         for name, model in models.items()

@@ -275,6 +275,8 @@ class Split(Entry):
     @model_validator(mode="after")
     def one_kind(self) -> Self:
         shares = [part for part in (self.test, self.validation) if isinstance(part, float)]
+        if any(isinstance(part, str) and not parse_expression(part).names() for part in (self.test, self.validation)):
+            raise ValueError("a share lies between 0 and 1.")
         if self.validation is not None and self.test is None:
             raise ValueError("validate goes with test.")
         if (self.rolling and not self.by) or (self.by and not (self.kfold or self.rolling or shares)):

@@ -27,6 +27,8 @@ def type_columns(source: Source, rules: list[dict[str, Any]], options: dict[str,
     drafts = [_Draft(cells, rule, marks, decimal, separator) for cells, rule in zip(source.columns, rules, strict=True)]
     proven = {draft.mark for draft in drafts if draft.mark}
     of_file = "." if separator == "," and not proven else proven.pop() if len(proven) == 1 else None
+    if of_file == "," and not decimal:  # what passed for 1.234 may then be a thousand and more
+        drafts = [d if d.mark or d.plain is None else _Draft(d.cells, d.rules, marks, ",", separator) for d in drafts]
     return [draft.finish(decimal or draft.mark or of_file, source.file_rows) for draft in drafts]
 
 
@@ -107,7 +109,9 @@ class _Draft:
             return "truth"
         if look_like_dates(texts):
             return "date"
-        if matches(texts, _CODE).any() and not matches(texts, "[.,]").any():
+        codes = matches(texts, _CODE)
+        are_codes = codes.any() and (is_label or codes.mean() > 0.5 or matches(texts, "^0[0-9]").any())
+        if are_codes and not matches(texts, "[.,]").any():
             return "text"
         if is_label:
             return "number" if numeric[present].all() else "text"
@@ -160,7 +164,7 @@ class _Draft:
             return f"mixes the currencies {' and '.join(currencies)}. Convert it to one."
         percent = matches(self.distinct, "%$")[self.codes]
         bare = np.abs(values[~percent & ~np.isnan(values)])
-        if percent.any() and bare.any() and bare.max() <= 1:
+        if percent.any() and bare.any() and (np.median(bare) <= 1 or self.native.any()):
             return "mixes percentages such as 42% with fractions such as 0.42. Write them all in one way."
         return None
 

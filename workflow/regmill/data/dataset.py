@@ -47,8 +47,9 @@ def build_dataset(source: Source, options: dict[str, Any]) -> Dataset:
             dataset.kept = rows_where(condition, dataset.frame)
             if not dataset.kept.any():
                 raise Problem(f"no row meets {condition}. Check the spelling and the letter case of its values.")
-    if totals := source.reading.get("rows_left_out", {}).get("totals"):
-        dataset.warnings.append(f"row {listing(totals)} of the file is labelled as a total, and was left out")
+    for kind, cause in (("totals", "is labelled as a total"), ("units", "holds units or headings and no number")):
+        if rows := source.reading.get("rows_left_out", {}).get(kind):
+            dataset.warnings.append(f"row {listing(rows)} of the file {cause}, and was left out")
     return dataset
 
 

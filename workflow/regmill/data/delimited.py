@@ -25,21 +25,24 @@ def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
     with file:
         text = decode(file.getvalue(), options.get("encoding"))
     head = text[:_HEAD_CHARACTERS]
-    given = options.get("separator")
+    given = options.get("separator") or (
+        "tab" if options.get("suffix", "").startswith(".tsv") and "\t" in head else None
+    )
     separator = {"tab": "\t", "whitespace": " "}.get(given, given) if given else _find_separator(head)
     wanted = HEAD_ROWS + (options.get("header") or 0)
     rows, line_ends = [], []
     for row, line in itertools.islice(_rows(head, separator), wanted):
         rows.append(row)
         line_ends.append(line)
-    header = find_header(rows, options.get("header"))
+    header = find_header(rows, options)
     names = _names(rows, header)
     short = None
     # pyarrow knows neither runs of spaces nor a space before a quote.
     plain = separator != " " and separator.isascii() and f'{separator} "' not in head
     quoted, utf8 = '"' in text, text.encode()
+    bare_na = bool(re.search(r'"[A-Z]{2}"', head.partition("\n")[2]))  # R quotes codes, and so Namibia, but not a gap
     del text  # a large file is held once at a time
-    texts = _parse_regular(utf8, separator, line_ends[header.body - 1], len(names), quoted) if plain else None
+    texts = _parse_regular(utf8, separator, line_ends[header.body - 1], len(names), quoted, bare_na) if plain else None
     if texts is None:
         texts, short = _parse_ragged(utf8.decode(), separator, header, names)
     if quoted:
@@ -75,7 +78,7 @@ def _rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
 
 
 def _names(rows: Rows, header: Header) -> list[str]:
-    names = rows[header.row]
+    names = header.names
     body = [row for row in rows[header.body :] if len(row) > 1]
     longer = [row for row in body if len(row) == len(names) + 1]
     if len(longer) < len(body) or not body:
@@ -90,7 +93,9 @@ def _names(rows: Rows, header: Header) -> list[str]:
     return names
 
 
-def _parse_regular(utf8: bytes, separator: str, skip: int, width: int, quoted: bool) -> list[pa.ChunkedArray] | None:
+def _parse_regular(
+    utf8: bytes, separator: str, skip: int, width: int, quoted: bool, bare_na: bool
+) -> list[pa.ChunkedArray] | None:
     """The columns, or None unless every row has the header's number of fields."""
     names = [str(position) for position in range(width)]
     try:
@@ -100,7 +105,8 @@ def _parse_regular(utf8: bytes, separator: str, skip: int, width: int, quoted: b
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
+                null_values=["", "NA"] if bare_na else [""],
+                quoted_strings_can_be_null=not bare_na,
                 strings_can_be_null=True,
                 check_utf8=False,
             ),

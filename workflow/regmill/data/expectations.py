@@ -61,6 +61,7 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
         "rows_checked": len(rows),
         "unexpected_count": count,
         "first_rows": frame[ROW].loc[(offending or [])[:_SHOWN_ROWS]].astype("str").tolist(),
+        "first_values": [str(value)[:40] for value in result.result.get("partial_unexpected_list", [])[:_SHOWN_ROWS]],
         "observed": None if observed is None else str(observed)[:300],
     }
     is_about_values = columns and "null" not in given["type"]
@@ -107,7 +108,8 @@ def _message(outcome: dict[str, Any]) -> str:
     text = _describe(outcome["expectation"]) + (" holds" if outcome["success"] else " fails")
     if count := outcome["unexpected_count"]:
         text += f"{', but for' if outcome['success'] else ' in'} {count:,} of {counted(outcome['rows_checked'], 'row')}"
-        text += f"{': ' if count <= _SHOWN_ROWS else ', first '}{listing(outcome['first_rows'], _SHOWN_ROWS)}"
+        text += f"{', namely ' if count <= _SHOWN_ROWS else ', first '}{listing(outcome['first_rows'], _SHOWN_ROWS)}"
+        text += f". Found: {listing(dict.fromkeys(outcome['first_values']), 4)}" if outcome["first_values"] else ""
     elif outcome["observed"] is not None:
         text += f": found {outcome['observed']}"
     return text + "."

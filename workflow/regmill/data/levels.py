@@ -1,6 +1,5 @@
 """Text columns: their missing values, and levels that are one level typed in two ways."""
 
-import re
 import unicodedata
 from typing import Any
 
@@ -12,6 +11,17 @@ from regmill.data.numbers import MISSING_ANYWHERE
 from regmill.data.source import Column
 
 _MISSING = frozenset(MISSING_ANYWHERE)
+# The country codes of ISO 3166, then Eurostat's own and those of regions.
+_PLACES_TEXT = """
+AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT BV BW BY BZ CA CC
+CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE EG EH ER ES ET FI FJ FK FM FO FR GA GB GD
+GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM HN HR HT HU ID IE IL IM IN IO IQ IR IS IT JE JM JO JP KE KG KH
+KI KM KN KP KR KW KY KZ LA LB LC LI LK LR LS LT LU LV LY MA MC MD ME MF MG MH MK ML MM MN MO MP MQ MR MS MT MU MV MW
+MX MY MZ NA NC NE NF NG NI NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW SA SB SC
+SD SE SG SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG UM US UY
+UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW EL UK XK EU EA AN OC EMEA APAC LATAM
+"""
+_PLACES = frozenset(_PLACES_TEXT.split())
 
 
 def clean_text(values: pd.Series, rules: dict[str, Any], marks: list[str], typed_by_hand: bool) -> Column:
@@ -46,6 +56,5 @@ def _plain(level: str) -> str:
 
 
 def _are_codes(levels: set[str]) -> bool:
-    """Among codes such as FR, CH or EMEA, NA is Namibia or North America."""
-    codes = [level for level in levels if re.fullmatch(r"[A-Z]{2}|EMEA|APAC|LATAM", level)]
-    return 2 * len(codes) > len(levels) and not {"YES", "NO"} <= levels
+    """Among codes such as FR, CH or EMEA, NA is Namibia or North America. Among CA, NY and TX it is a gap."""
+    return len(levels & _PLACES) > 0.7 * len(levels)

@@ -10,7 +10,7 @@ MISSING_ANYWHERE = ["", ".", "..", "...", ":", "?", "#n/a", "n/a", "#na", "<na>"
 MISSING_ANYWHERE += ["#div/0!", "#value!", "#ref!", "#num!", "#name?"]
 MISSING_NUMBER = [*MISSING_ANYWHERE, "na", "n.a.", "n.a", "n.d.", "n/d", "nd", "none", "missing", "-", "--", "–", "—"]
 CURRENCY = r"(?:US\$|CA?\$|R\$|\p{Sc}|EUR|USD|GBP|CAD|CHF)"
-_FLAGS = r" [bcdefnprsuz]{1,3}$"  # Eurostat's
+_FLAGS = r" (?:[bcdefnprsuz]|[bcdefprsuz]{2,3})$"  # Eurostat's, but for bn, which is a billion
 _CLEANING = [
     (_FLAGS, ""),
     (r"^'", ""),

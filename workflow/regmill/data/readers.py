@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from regmill import limits
-from regmill.config.names import tidy
+from regmill.config.names import match_column, tidy
 from regmill.data.delimited import read_delimited
 from regmill.data.source import Column, Source
 from regmill.data.workbook import read_workbook
@@ -118,11 +118,16 @@ def _labelled(function: str) -> Reader:
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
             raise Problem(f"the file cannot be opened ({error}). Save it again.") from None
         source = _from_arrow(pa.Table.from_pandas(frame, preserve_index=False))
+        rules = {match_column(name, frame.columns): rule for name, rule in options.get("columns", {}).items()}
+        marks = set(options.get("missing", []))
         for name, column in zip(frame.columns, source.columns, strict=True):
             column.label = about.column_names_to_labels.get(name)
             labels = {code: tidy(text) for code, text in about.variable_value_labels.get(name, {}).items()}
             # A scale with labels on some points only is still a number.
-            declared = options.get("columns", {}).get(name, {}).get("type")
+            declared = rules.get(name, {}).get("type")
+            gaps = [code for code, text in labels.items() if {text, str(code).removesuffix(".0")} & marks]
+            if gaps:
+                column.values = column.values.mask(column.values.isin(gaps))
             if labels and declared != "number" and column.values.dropna().isin(list(labels)).all():
                 column.values = column.values.map(labels).astype("str")
                 ordered = sorted(labels, key=lambda code: (isinstance(code, str), code))

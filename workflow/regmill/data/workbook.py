@@ -39,9 +39,9 @@ def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
     name = _data_sheet(sheets)
     rows = sheets[name]
     head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (options.get("header") or 0)]]
-    header = find_header(head, options.get("header"))
+    header = find_header(head, options)
     columns = [_column([row[position] for row in rows[header.body :]]) for position in range(len(head[0]))]
-    source = cut_table(head[header.row], columns, header)
+    source = cut_table(header.names, columns, header)
     source.reading["sheet"] = name
     return source
 

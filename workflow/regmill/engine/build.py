@@ -140,7 +140,7 @@ class Build:
             with contextlib.suppress(UsageError):
                 ledger = Build.plan(ledger.project.file, []).ledger  # publish only what still holds
         try:
-            published = publish(ledger, self.last)
+            published = publish(ledger, self.last, partial=not outcome.failed and len(self.wanted) < len(ledger.steps))
             self._record(ledger, outcome, published)
         except OSError as error:
             message = f"{error.filename2 or error.filename or 'results'}: {error.strerror}. Mend that and build again."

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from regmill.config.formula import parse_formula
 from regmill.engine.ledger import Ledger
 from regmill.engine.state import State
 from regmill.engine.versions import code_digest
@@ -35,7 +36,7 @@ def refuse_shared_folder(config: str, results: str) -> None:
         )
 
 
-def publish(ledger: Ledger, last: State) -> dict[str, list[Any]]:
+def publish(ledger: Ledger, last: State, partial: bool = False) -> dict[str, list[Any]]:
     """Returns each published file's checksum and stamp."""
     results, wanted = ledger.project.config.results, _wanted_files(ledger)
     known = last.get("published", {}) if last.get("results") == results else {}
@@ -43,7 +44,11 @@ def publish(ledger: Ledger, last: State) -> dict[str, list[Any]]:
         _withdraw(last["results"], list(last["published"]))  # the config has moved to another folder
     as_left = MANIFEST in known and stamp(f"{results}/{MANIFEST}") == known[MANIFEST][1:]
     written = [*known, *([] if as_left else _read_manifest(results).get("files", {}))]
-    _withdraw(results, [path for path in written if path not in wanted])
+    if partial and _covers(_read_manifest(results), ledger, wanted):
+        # As in a fresh clone: the other results are current, though the cache does not have them.
+        wanted = {path: file for path, file in wanted.items() if path not in (MANIFEST, NUMBERS)}
+    else:
+        _withdraw(results, [path for path in written if path not in wanted])
     published, changed = {}, []
     for path, file in wanted.items():
         stamped = stamp(target := f"{results}/{path}")
@@ -62,6 +67,28 @@ def publish(ledger: Ledger, last: State) -> dict[str, list[Any]]:
     return published
 
 
+def _covers(manifest: Json, ledger: Ledger, wanted: dict[str, _File]) -> bool:
+    same_origin = all(manifest.get(key) == value for key, value in _origin(ledger).items())
+    return same_origin and wanted.keys() - {MANIFEST} < manifest["files"].keys()
+
+
+def _origin(ledger: Ledger) -> Json:
+    """All that results are made from."""
+    project = ledger.project
+    settings = project.config.model_dump(exclude_defaults=True, exclude={"claims", "defaults"}, warnings=False)
+    for model in (*settings.get("models", {}).values(), *settings.get("selections", {}).values()):
+        model["formula"] = parse_formula(model["formula"]).text
+    for dataset in settings.get("datasets", {}).values():
+        dataset["derive"] = list(dataset.get("derive", {}).items())  # the one place where order matters
+    return {
+        "config": project.file,
+        "settings": checksum(orjson.dumps(settings, option=orjson.OPT_SORT_KEYS)),
+        "code": code_digest(),
+        "versions": ledger.versions,
+        "sha256": {path: digest for path, digest in ledger.snapshot.digests.items() if path != project.file},
+    }
+
+
 def _wanted_files(ledger: Ledger) -> dict[str, _File]:
     files, made_by, steps = {}, {}, {}
     for task, step in ledger.steps.items():
@@ -76,15 +103,7 @@ def _wanted_files(ledger: Ledger) -> dict[str, _File]:
             if not file.startswith("_"):
                 path = f"{step.folder}/{entry['record'].get('published_as', {}).get(file, file)}".lstrip("/")
                 files[path], made_by[path] = _File(digest, f"{folder}/{file}"), name
-    sources = {path: digest for path, digest in ledger.snapshot.digests.items() if path != ledger.project.file}
-    manifest = {
-        "config": ledger.project.file,
-        "code": code_digest(),
-        "versions": ledger.versions,
-        "sha256": sources,
-        "files": made_by | {NUMBERS: "publish"},
-        "steps": steps,
-    }
+    manifest = _origin(ledger) | {"files": made_by | {NUMBERS: "publish"}, "steps": steps}
     first, final = to_json(manifest, pretty=True), to_json(Numbers.of(ledger).tree, pretty=True)
     return {MANIFEST: _File(checksum(first), first), **files, NUMBERS: _File(checksum(final), final)}
 

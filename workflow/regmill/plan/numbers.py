@@ -74,7 +74,9 @@ class Numbers:
 
 def _dataset(view: View, task: Task) -> Json:
     record = view.record(task)
-    columns = {name.replace(".", "_"): about["summary"] for name, about in record["columns"].items()}
+    known = record["columns"]
+    keys = {name: name if name.replace(".", "_") in known else name.replace(".", "_") for name in known}
+    columns = {keys[name]: about["summary"] for name, about in known.items()}
     return {"rows": record["rows"], "columns": columns}
 
 

@@ -1,5 +1,6 @@
 """Dotted keys into the tree of numbers."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,8 @@ class UnknownKey(Problem):
 
 
 def look_up(tree: dict[str, Any], key: str) -> Any:
+    if re.search(r":[,+.\d]*[a-z%]$", key):
+        raise UnknownKey(f"unknown key '{key}'. A format follows a bar: {' | '.join(key.rsplit(':', 1))}")
     value: Any = tree
     for part in resolve(tree, key):
         value = value[part]

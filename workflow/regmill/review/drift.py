@@ -10,7 +10,7 @@ from regmill.plan.tasks import Json
 from regmill.present.number_text import format_value
 from regmill.problems import Problem, counted, listing
 from regmill.review.finding import Finding
-from regmill.review.lock_file import made_from
+from regmill.review.lock_file import made_from, table_digests
 from regmill.review.places import Places
 
 _NOISE = 1e-7  # relative; processors and library versions differ from about the tenth digit
@@ -52,6 +52,17 @@ def check_drift(ledger: Ledger, lock: Json) -> Iterator[Finding]:
                 (shown if entry in places.of_entry else summaries).append(Finding("drift", entry, text))
             elif not moves:
                 summaries.append(Finding("drift", entry))
+    named = {place for finding in shown for place in places.of_entry.get(finding.name, [])}
+    for entry, digest in table_digests(ledger).items():
+        if digest != lock["tables"].get(entry, digest) and (
+            unnamed := [p for p in places.of_table[entry] if p not in named]
+        ):
+            cause = causes.of(entry, "its options changed")
+            shown.append(
+                Finding(
+                    "drift", entry, f"{entry}: it prints other numbers, as {cause}. Shown at {listing(unnamed, 200)}."
+                )
+            )
     yield from sorted(shown, key=lambda finding: finding.name not in places.of_key)
     yield from summaries
 
@@ -98,10 +109,8 @@ class _Causes:
             f"{name} {version}" for name, version in ledger.versions.items() if lock["versions"].get(name) != version
         ]
 
-    def of(self, entry: str) -> str:
-        fallback = (
-            f"the software changed ({listing(self.upgraded)})" if self.upgraded else "regmill or the machine changed"
-        )
+    def of(self, entry: str, otherwise: str = "regmill or the machine changed") -> str:
+        fallback = f"the software changed ({listing(self.upgraded)})" if self.upgraded else otherwise
         return "; ".join(list(dict.fromkeys(self._reasons(entry)))[:4]) or fallback
 
     def _reasons(self, entry: str) -> Iterator[str]:

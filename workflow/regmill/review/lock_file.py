@@ -6,9 +6,10 @@ import orjson
 
 from regmill.config.text import decode
 from regmill.engine.ledger import Ledger
-from regmill.files import replace_file, to_json
+from regmill.files import checksum, replace_file, to_json
 from regmill.plan.numbers import Numbers
-from regmill.plan.tasks import Json, Task
+from regmill.plan.tasks import Json
+from regmill.present.tables.neutral import Table
 from regmill.problems import Problem, UsageError
 
 FORMAT = 1
@@ -25,6 +26,7 @@ def write_lock(ledger: Ledger) -> None:
         "format": FORMAT,
         "versions": ledger.versions,
         "made_from": made_from(ledger),
+        "tables": table_digests(ledger),
         "numbers": Numbers.of(ledger).tree,
     }
     replace_file(lock_path(ledger.project.file), to_json(lock, pretty=True))
@@ -39,12 +41,23 @@ def made_from(ledger: Ledger) -> Json:
             for key, value in ledger.request(task).spec.items():
                 if value and key not in _NO_CAUSE:
                     own[key] = own[key] | value if key == "columns" and key in own else value
-    for name, comparison in ledger.project.config.comparisons.items():
-        if ledger.is_done(Task("compare", "comparisons", name)):
-            found[f"comparisons.{name}"] = {"models": comparison.models}
+    for section in ("comparisons", "tables"):
+        for name, lineup in getattr(ledger.project.config, section).items():
+            found[f"{section}.{name}"] = {"its list of models": lineup.models}
     for name, number in ledger.project.config.numbers.items():
         found[f"numbers.{name}"] = {"its definition": number.key or number.value}
     return found
+
+
+def table_digests(ledger: Ledger) -> dict[str, str]:
+    """Of the numbers that each entry's tables print: they can change while no number moves, as with other models."""
+    digests = {}
+    for task in ledger.steps:
+        if task.rule == "table" and ledger.is_done(task):
+            tables = map(Table.from_record, ledger.record(task)["tables"].values())
+            printed = sorted(cell.plain for table in tables for row in table.rows for cell in row if cell.is_number)
+            digests[f"{task.section}.{task.name}"] = checksum(to_json(printed))
+    return digests
 
 
 def read_lock(config: str) -> Json | None:
@@ -55,7 +68,7 @@ def read_lock(config: str) -> Json | None:
         lock: Json = orjson.loads(decode(path.read_bytes()))
         if lock["format"] > FORMAT:
             raise UsageError(f"{path.as_posix()} was written by a newer regmill. Upgrade regmill.")
-        return {key: dict(lock[key]) for key in ("versions", "made_from", "numbers")}
+        return {key: dict(lock[key]) for key in ("versions", "made_from", "tables", "numbers")}
     except (Problem, ValueError, KeyError, TypeError):
         message = "is not a whole lock file; perhaps a merge left its marks in it. Restore it, or run `regmill accept`."
         raise UsageError(f"{path.as_posix()} {message}") from None

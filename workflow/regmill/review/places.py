@@ -15,6 +15,7 @@ class Places:
         self.of_key: dict[str, list[str]] = defaultdict(list)
         self.formats: dict[str, str | None] = {}
         self.of_entry: dict[str, list[str]] = defaultdict(list)  # through a table or a figure, by 'section.name'
+        self.of_table: dict[str, list[str]] = defaultdict(list)
         self.ledger, self.numbers = ledger, Numbers.of(ledger)
         for path in ledger.project.config.documents:
             if ledger.is_done(scan := Task("scan", "documents", path)):
@@ -38,6 +39,7 @@ class Places:
             self._add_entry(task.section, task.name, f"{place} ({use['text']})")
 
     def _add_entry(self, section: str, name: str, place: str) -> None:
+        self.of_table[f"{section}.{name}"].append(place)
         lineup = self.numbers.config.tables.get(name) if section == "tables" else None
         for entry in [f"models.{model}" for model in lineup.models] if lineup else [f"{section}.{name}"]:
             self.of_entry[entry].append(place)

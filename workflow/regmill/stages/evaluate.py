@@ -33,7 +33,7 @@ def run(spec: Json, inputs: Json) -> Product:
     scorable = np.logical_and.reduce([one["predicted"].notna() for one in forecasts])
     unseen = rows[ROW].loc[forecasts[0].index[~scorable]]
     forecasts = [one[scorable] for one in forecasts]
-    is_binary = recipes[0].family != "gaussian"
+    is_binary = any(recipe.family != "gaussian" for recipe in recipes)
     *models, baseline = scores = _scores(forecasts, "test", is_binary)
     if validated := any(fold.part == "validation" for fold in folds):
         for own, validation in zip(scores, _scores(forecasts, "validation", is_binary), strict=True):
@@ -82,7 +82,7 @@ def _forecast(name: str, recipe: Recipe, rows: pd.DataFrame, folds: list[Fold]) 
 def _scores(forecasts: list[pd.DataFrame], part: str, is_binary: bool) -> list[Json]:
     held = [one[one["part"] == part] for one in forecasts]
     if held[0].empty:
-        raise Problem(f"every {part} row has a level that training lacks. Take that factor out, or split otherwise.")
+        raise Problem(f"every {part} row has a level that training lacks. Take out any factor that the split follows.")
     scores: list[Json] = [score(one, held[-1], is_binary) for one in held]
     if is_binary and scores[-1]["auc"] is not None:
         scores[-1]["auc"] = 0.5  # a constant ranks nothing; pooling the folds' constants would put it below a half

@@ -26,7 +26,7 @@ def run(spec: Json, inputs: Json) -> Product:
     for name, column in dataset.columns.items():
         columns[name] = {
             "digest": digests[name] if kept is whole else _digest(kept, name),
-            "unfiltered": digests[name],
+            "unfiltered": f"{digests[name]} {column.values.dtype}",  # an expectation can tell int from float
             "kind": kind_of(column.values),
             "trouble": column.trouble,
             "label": column.label,

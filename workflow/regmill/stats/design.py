@@ -48,7 +48,11 @@ class Coefficient:
 class Design:
     """Factors are evaluated here, so formulaic sees only generated names and never a user's text."""
 
-    def __init__(self, formula: Formula, frame: pd.DataFrame, coding: Coding, binary: bool = False) -> None:
+    def __init__(
+        self, formula: Formula, frame: pd.DataFrame, coding: Coding, binary: bool = False, any_reference: bool = False
+    ) -> None:
+        """`any_reference` is for predictions, which do not depend on a reference level that the rows may lack."""
+        self.any_reference = any_reference
         self.formula, self.frame, self.coding = formula, frame, coding
         self.state: dict[Node, Any] = {}
         self.levels: dict[Node, list[str]] = {}  # the reference first
@@ -144,7 +148,8 @@ class Design:
                 raise Problem(f"{factor} has the level '{min(unlisted)}', which its levels: do not list. Add it.")
             present = set(levels)
             levels = [level for level in dict.fromkeys(order) if level in present]
-        if (reference := rules.get("reference")) is not None:
+        reference = rules.get("reference")
+        if reference is not None and (factor is self.formula.outcome or not self.any_reference):
             if reference not in levels:
                 raise Problem(
                     f"no usable row has {factor}'s reference level '{reference}'. {suggest(reference, levels)}"

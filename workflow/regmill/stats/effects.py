@@ -61,11 +61,14 @@ def _moderator_points(design: Design, moderator: Node) -> list[tuple[str, Any, f
     if form == "level":
         levels = design.levels[moderator]
         return [(slug(level), level, code) for code, level in enumerate(levels)] if len(levels) <= _MOST_LEVELS else []
-    if form == "basis" or sum(bool(set(f.names()) & set(moderator.names())) for f in design.formula.factors) > 1:
+    sharing = [factor for factor in design.formula.factors if set(factor.names()) & set(moderator.names())]
+    interacting = {factor for term in design.formula.terms if len(term) > 1 for factor in term}
+    if form == "basis" or len(interacting.intersection(sharing)) > 1:  # its square, standing alone, cancels out
         return []
     if form == "dummy":
         return [("0", 0, 0.0), ("1", 1, 1.0)]
     mean, spread = float(values.mean()), float(values.std(ddof=1))
+    mean = mean if abs(mean) > 1e-12 * spread else 0.0  # as center() leaves it
     return [(key, value, value) for key, value in (("low", mean - spread), ("mean", mean), ("high", mean + spread))]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from regmill.config.expression import Node
 from regmill.config.formula import Formula
 from regmill.stats.covariance import FULL_LEVERAGE, Errors
 from regmill.stats.design import Coding, Design
@@ -46,10 +47,12 @@ class Recipe:
 def forecast(recipe: Recipe, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     """Per test row: observed, predicted (NaN for a level that training lacked), and whether its interval covers it."""
     weights, is_binary = recipe.weights_in(train), recipe.family != "gaussian"
-    # Predictions do not depend on the reference level, and a fold may lack it.
-    coding = {name: rules | {"reference": None} for name, rules in recipe.coding.items()}
-    coding |= {name: recipe.coding[name] for name in recipe.formula.outcome.names() if name in coding}
-    design = Design(recipe.formula, train, coding, is_binary)
+    if (reduced := _without_constants(recipe.formula, train)) != recipe.formula:
+        # What never varied in training says nothing about a row in which it differs.
+        dropped = [name for name in recipe.formula.predictors if name not in reduced.predictors]
+        unseen = (test[dropped] != train[dropped].iloc[0]).any(axis=1)
+        return forecast(replace(recipe, formula=reduced), train, test).mask(unseen, axis=0)
+    design = Design(recipe.formula, train, recipe.coding, is_binary, any_reference=True)
     if recipe.search:
         chosen, _ = select_terms(design, recipe.family, weights, recipe.search)
         return forecast(replace(recipe, formula=recipe.formula.with_terms(chosen), search=None), train, test)
@@ -60,6 +63,18 @@ def forecast(recipe: Recipe, train: pd.DataFrame, test: pd.DataFrame) -> pd.Data
     result = predict(fit_model(design, recipe.family, weights, Errors())[0], matrix, recipe.weights_in(test))
     covered = np.nan if is_binary else (result["pi_low"] <= observed) & (observed <= result["pi_high"])
     return _forecasts(test, observed, result["fit"], covered)
+
+
+def _without_constants(formula: Formula, rows: pd.DataFrame) -> Formula:
+    """Less the terms that a constant column makes redundant."""
+    constant = {name for name in formula.predictors if (rows[name].array == rows[name].array[0]).all()}
+    present: set[frozenset[Node]] = {frozenset(term) for term in formula.terms} | (
+        {frozenset()} if formula.intercept else set()
+    )
+    varying = [frozenset(factor for factor in term if not constant >= set(factor.names())) for term in formula.terms]
+    return formula.with_terms(
+        i for i, term in enumerate(formula.terms) if len(varying[i]) == len(term) or varying[i] not in present
+    )
 
 
 def leave_one_out(recipe: Recipe, frame: pd.DataFrame) -> pd.DataFrame:
@@ -87,7 +102,7 @@ def score(forecasts: pd.DataFrame, baseline: pd.DataFrame, is_binary: bool) -> d
     }
     if not is_binary:
         return scores | {"coverage": float(forecasts["covered"].to_numpy().mean())}
-    given = np.where(observed == 1, predicted, 1 - predicted).clip(1e-15)
+    given = np.where(observed == 1, predicted, 1 - predicted).clip(1e-15, 1)  # least squares can leave 0 to 1
     return scores | {"log_loss": float(-np.log(given).mean()), "brier": squared, "auc": _auc(observed, predicted)}
 
 

@@ -103,9 +103,15 @@ class Fit:
         return leverages(self.basis.q)
 
     @cached_property
+    def classical_errors(self) -> np.ndarray:
+        return np.linalg.norm(self.basis.t, axis=1) * np.sqrt(self.dispersion)
+
+    @cached_property
     def errors(self) -> np.ndarray:
+        """NaN where a sandwich leaves only rounding, as it does for a cluster's own dummy."""
         t = self.basis.t
-        return np.sqrt(np.einsum("ij,ij->i", t @ self.estimate.covariance, t).clip(0))
+        errors = np.sqrt(np.einsum("ij,ij->i", t @ self.estimate.covariance, t).clip(0))
+        return np.where(errors < 1e-6 * self.classical_errors, np.nan, errors)
 
 
 def fit_model(design: Design, family: str, weights: np.ndarray | None, errors: Errors) -> tuple[Fit, dict[str, Any]]:

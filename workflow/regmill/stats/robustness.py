@@ -9,6 +9,7 @@ from regmill.stats.covariance import FULL_LEVERAGE, Errors, robust_covariance
 from regmill.stats.fit import Fit
 from regmill.stats.influence import Influence, coefficients_without_groups, coefficients_without_row
 
+MOST_READ_LEVELS = 12  # a factor with more is there to be held fixed
 # Each screen, and the measure that it looks at.
 SCREENS = {"outlier": "standardized", "high_leverage": "leverage", "influential": "cooks"}
 
@@ -39,11 +40,9 @@ def summarise(fit: Fit, influence: Influence, screens: dict[str, np.ndarray], na
 
 def without_worst_row(fit: Fit, influence: Influence, names: Any) -> dict[str, Any] | None:
     """The worst row is the one that moves some slope by the most of its reported standard errors."""
-    first = _first_slope(fit)
     with np.errstate(all="ignore"):
-        in_reported_errors = np.linalg.norm(fit.basis.t, axis=1) / fit.errors
-    slope = _largest((_extreme(influence.dfbetas, 1) * in_reported_errors)[first:])
-    row = None if slope is None else _largest(influence.dfbetas[first + slope])
+        slope = _largest(_judged(fit, _extreme(influence.dfbetas, 1) * fit.classical_errors / fit.errors))
+    row = None if slope is None else _largest(influence.dfbetas[slope])
     moves = None if row is None else _moves(fit, coefficients_without_row(fit, row))
     return moves and {"row": str(names[row])} | moves
 
@@ -53,7 +52,7 @@ def without_each_group(fit: Fit, codes: np.ndarray, names: list[str]) -> tuple[d
     without = coefficients_without_groups(fit, codes)
     keys = [one.key for one in fit.design.coefficients]
     table = [["left_out", *keys], *([name, *row] for name, row in zip(names, without.tolist(), strict=True))]
-    worst = _largest(_extreme(_shifts(fit, without)[:, _first_slope(fit) :], 1))
+    worst = _largest(_extreme(_judged(fit, _shifts(fit, without)), 1))
     moves = None if worst is None else _moves(fit, without[worst])
     return moves and {"group": names[worst or 0], "groups": len(names)} | moves, table
 
@@ -65,23 +64,28 @@ def errors_if_clustered(fit: Fit, codes: np.ndarray) -> dict[str, float]:
 
 
 def _moves(fit: Fit, without: np.ndarray) -> dict[str, Any] | None:
-    shifts, first = _shifts(fit, without), _first_slope(fit)
-    if (worst := _largest(shifts[first:])) is None:
+    shifts = _shifts(fit, without)
+    if (worst := _largest(_judged(fit, shifts))) is None:
         return None
     keys = [one.key for one in fit.design.coefficients]
     terms = {
         key: {"estimate": b, "shift": s} for key, b, s in zip(keys, without.tolist(), shifts.tolist(), strict=True)
     }
-    return {"term": keys[first + worst], "shift": abs(float(shifts[first + worst])), "terms": terms}
+    return {"term": keys[worst], "shift": abs(float(shifts[worst])), "terms": terms}
 
 
 def _shifts(fit: Fit, without: np.ndarray) -> np.ndarray:
     return (without - fit.estimate.coefficients) / np.where(fit.errors > 0, fit.errors, np.nan)
 
 
-def _first_slope(fit: Fit) -> int:
-    """The intercept is judged only when it stands alone: it moves with any slope."""
-    return int(fit.design.formula.intercept and fit.k > 1)
+def _judged(fit: Fit, shifts: np.ndarray) -> np.ndarray:
+    """NaN for the intercept, which moves with any slope, and for fixed effects, unless the model has nothing else."""
+    design, judged = fit.design, np.zeros(fit.k, bool)
+    for term, columns in zip(design.formula.terms, design.term_columns, strict=True):
+        judged[columns] = all(len(design.levels.get(factor, ())) <= MOST_READ_LEVELS for factor in term)
+    # A dummy that lies within one cluster gets an error far too small to measure by.
+    usable = fit.errors > 0.25 * fit.classical_errors
+    return np.where((judged if judged.any() else True) & usable, shifts, np.nan)
 
 
 def _extreme(values: np.ndarray, axis: int | None) -> Any:

@@ -149,6 +149,7 @@ class Search:
 def select_terms(
     design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any]
 ) -> tuple[Subset, list[Step]]:
+    _require_margins(design)
     search = Search(design, family, weights, rules)
     if (
         family != "gaussian"
@@ -162,6 +163,16 @@ def select_terms(
         if rules["method"] == "backward":
             orthonormalise(design, weights)  # names the collinear columns, if that is the cause
         raise
+
+
+def _require_margins(design: Design) -> None:
+    """A term keeps its columns whichever others are in. That is wrong if they leave out what another term spans."""
+    terms = {frozenset(factor.written for factor in term) for term in design.formula.terms}
+    for coefficient in design.coefficients:
+        for part in (part for part in coefficient.parts if part.reference is not None):
+            if (margin := [p.factor for p in coefficient.parts if p is not part]) and frozenset(margin) not in terms:
+                name = ":".join(p.factor for p in coefficient.parts)
+                raise Problem(f"a search over {name} needs {':'.join(margin)} among its terms. Add it.", "formula")
 
 
 def measure_stability(

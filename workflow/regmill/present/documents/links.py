@@ -5,17 +5,22 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-_ATTRIBUTES = "src|href|poster|data|data-src|data-background(?:-image|-video|-iframe)?|background-image|data-markdown"
+_ATTRIBUTES = "src|href|poster|data-src|data-background(?:-image|-video|-iframe)?|background-image|data-markdown"
+_VALUE = r"""\s*=\s*["']?(?P<link>(?<=["'])[^"'\n]+|[^"'\s>}]+)"""
+_TAG = r"<[a-zA-Z][^<>]*>"
+_STYLE = r"""(?is:<style\b.*?(?:</style>|\Z)|\bstyle\s*=\s*(?:"[^"]*"|'[^']*'))"""
+# Where a link can stand, and how it is written there. Prose such as lm(y ~ x, data = cars) is in no such place.
 _HTML = [
-    re.compile(rf"""(?<![\w-])(?:{_ATTRIBUTES})\s*=\s*(["']?)(?P<link>(?<=["'])[^"'\n]+|[^"'\s>]+)""", re.IGNORECASE),
-    re.compile(r"""\burl\(\s*["']?(?P<link>[^"')\n]+)"""),
+    (_TAG, rf"(?i)(?<![\w-])(?:{_ATTRIBUTES}){_VALUE}"),
+    (r"(?i)<object\b[^<>]*>", rf"(?i)\sdata{_VALUE}"),
+    (r"""(?i)(?<=\ssrcset=["'])[^"'<>]+""", r"(?P<link>[^\s,]+)[^,]*"),
+    (_STYLE, r"""(?:\burl\(\s*["']?|@import\s*["'])(?P<link>[^"')\n]+)"""),
 ]
 _MARKDOWN = [
-    re.compile(r"\]\(\s*<?(?P<link>(?<=<)[^>\n]+|[^\s<>()]+)"),
-    re.compile(r"^ {0,3}\[[^^\]\n][^\]\n]*\]:[ \t]+<?(?P<link>[^\s<>]+)", re.MULTILINE),
-    re.compile(
-        r"""^[ \t]*(?:bibliography|csl|css|logo|reference-doc):[ \t]+["']?(?P<link>[\w./-]+\.\w+)""", re.MULTILINE
-    ),
+    (r"\]\([^\n()]*(?:\([^\n()]*\)[^\n()]*)*\)", r"^\]\(\s*<?(?P<link>(?<=<)[^>\n]+|[^\s<>()]+)"),
+    (r"""(?m)^ {0,3}\[[^^\]\n][^\]\n]*\]:[ \t]+\S+(?:[ \t]+["'(].*)?[ \t\r]*$""", r"\]:[ \t]+<?(?P<link>[^\s<>]+)"),
+    (r"(?m)^#.*\{[^{}\n]*\}[ \t\r]*$", rf"(?<![\w-])(?:{_ATTRIBUTES}){_VALUE}"),  # a slide's background
+    (r"(?s)\A---.*?\n---", r"""(?m)^\s*(?:bibliography|csl|css|logo|reference-doc): +["']?(?P<link>[\w./-]+\.\w+)"""),
 ]
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#?\\]|\{|$")
 
@@ -40,5 +45,9 @@ class Move:
 
 
 def find_links(text: str, syntax: str) -> list[tuple[int, int]]:
-    patterns = _HTML + (_MARKDOWN if syntax == "markdown" else [])
-    return [found.span("link") for pattern in patterns for found in pattern.finditer(text)]
+    return [
+        (place.start() + found.start("link"), place.start() + found.end("link"))
+        for where, how in _HTML + (_MARKDOWN if syntax == "markdown" else [])
+        for place in re.finditer(where, text)
+        for found in re.finditer(how, place[0])
+    ]

@@ -69,7 +69,7 @@ def _value(text: str, syntax: str, context: str) -> str:
             if is_number
             else rf"\text{{{latex.escape(text)}}}"
         )
-    if syntax == "html":
+    if syntax == "html" and not (is_number and context == "code"):  # a script would not decode the < of a p-value
         return html.escape(text)
     if is_number or context == "maths":
         return text

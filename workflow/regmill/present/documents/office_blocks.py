@@ -33,6 +33,8 @@ def fill_word(content: bytes, fills: Json) -> bytes:
         elif fill:
             page: Any = document.sections[0]
             width = page.page_width - page.left_margin - page.right_margin if page.page_width else None
+            if (cell := next(element.iterancestors(qn("w:tc")), None)) is not None:
+                width = cell.width or width
             Paragraph(element, document).clear().add_run().add_picture(_picture(fill), width)
     document.save(file)
     return file.getvalue()
@@ -124,6 +126,6 @@ def _rule(cell: Any, edges: list[str]) -> None:
     from pptx.oxml import parse_xml
     from pptx.oxml.ns import nsdecls
 
-    for edge in edges:
-        line = f'<a:ln{edge} {nsdecls("a")} w="9525"><a:solidFill><a:schemeClr val="tx1"/></a:solidFill></a:ln{edge}>'
-        cell._tc.get_or_add_tcPr().append(parse_xml(line))
+    for edge in "TB":  # LibreOffice lends a missing edge the rule of the other one
+        fill = '<a:solidFill><a:schemeClr val="tx1"/></a:solidFill>' if edge in edges else "<a:noFill/>"
+        cell._tc.get_or_add_tcPr().append(parse_xml(f'<a:ln{edge} {nsdecls("a")} w="9525">{fill}</a:ln{edge}>'))

@@ -5,10 +5,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-_BRACES = re.compile(r"\{\{(?P<before>[^\S\n]*)(?P<content>[\w`][^{}]{0,400}?)(?P<after>\s*)\}\}")
-_MATHS = r"""(?P<maths> \$\$(?s:.){1,5000}?\$\$ | \\\((?s:.){1,2000}?\\\) | \\\[(?s:.){1,5000}?\\\]
-    | \\begin\{(?P<environment>\w+\*?)\}(?s:.){1,9000}?\\end\{(?P=environment)\}
-    | \$(?=\S)(?:[^$\n\\]|\\.|\n(?!\s*\n)){1,2000}?(?<=\S)\$(?![\d{]) )"""  # Pandoc's rule, which spares prices
+_BRACES = re.compile(
+    r"\{\{(?P<before>(?:[^\S\n]|&nbsp;)*)(?P<content>(?:[\w`]|(?<= )[<*])[^{}]{0,400}?)"
+    r"(?P<after>(?:\s|&nbsp;){0,9})\}\}"
+)
+_DELIMITED = r"""\$\$(?s:.){1,5000}?\$\$ | \\\((?s:.){1,2000}?\\\) | \\\[(?s:.){1,5000}?\\\]
+    | \\begin\{(?P<environment>\w+\*?)\}(?s:.){1,9000}?\\end\{(?P=environment)\}"""
+# Pandoc's rule, which spares prices. Outside Markdown a single dollar is a currency.
+_DOLLARS = r"(?<!US)\$(?=\S)(?:[^$\n\\]|\\.|\n(?!\s*\n)){1,2000}?(?<=\S)\$(?![\d{])"
 _HTML_CODE = r"<(?P<tag>(?i:code|pre|script|style))\b(?s:.)*?(?:</(?P=tag)>|\Z) | <!--(?s:.)*?(?:-->|\Z)"
 _MARKDOWN_CODE = r"""^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.)*?(?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
     | (?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\s*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"""
@@ -16,10 +20,11 @@ _MARKDOWN_CODE = r"""^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.)*?(?:^[ \t>]*(
 _SKIP = r"\{\{\ [^{}\n]{1,400}\}\} | \\[$`]"
 _REGIONS = {
     "markdown": re.compile(
-        f"{_SKIP} | (?P<code>{_MARKDOWN_CODE} | {_HTML_CODE}) | {_MATHS}", re.VERBOSE | re.MULTILINE
+        f"{_SKIP} | (?P<code>{_MARKDOWN_CODE} | {_HTML_CODE}) | (?P<maths>{_DELIMITED} | {_DOLLARS})",
+        re.VERBOSE | re.MULTILINE,
     ),
-    "html": re.compile(f"{_SKIP} | (?P<code>{_HTML_CODE}) | {_MATHS}", re.VERBOSE),
-    "office": re.compile(f"{_SKIP} | {_MATHS}", re.VERBOSE),
+    "html": re.compile(f"{_SKIP} | (?P<code>{_HTML_CODE}) | (?P<maths>{_DELIMITED})", re.VERBOSE),
+    "office": re.compile(f"{_SKIP} | (?P<maths>{_DELIMITED})", re.VERBOSE),
 }
 
 

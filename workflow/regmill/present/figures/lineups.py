@@ -1,5 +1,6 @@
 """Figures of several models: their coefficients, their errors on unseen rows, and how often a search picks them."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from regmill.present.number_text import format_value
 from regmill.present.tables.evaluation import BASELINE, measures_of
 from regmill.present.tables.regression import Column, arrange, label_of
 from regmill.present.tables.selection import model_text
+from regmill.stats.robustness import MOST_READ_LEVELS
 
 Json = dict[str, Any]
 _MOST_NAMED = 30
@@ -19,7 +21,9 @@ _MOST_NAMED = 30
 def coefficients(columns: list[Column], options: Json, decimal: str) -> Sheet:
     """A panel per coefficient, since each has its own units. One model alone has them all in one panel."""
     lines = arrange(columns, options)[0]
-    lines = [line for line in lines if line.key != "Intercept" or "Intercept" in options["keep"]] or lines
+    if not options["keep"]:  # the intercept and fixed effects would crowd out the rest
+        sizes = Counter(line.term for line in lines)
+        lines = [line for line in lines if line.key != "Intercept" and sizes[line.term] < MOST_READ_LEVELS] or lines
     if len(columns) == 1:
         rows = {"": [(label_of(line, options), columns[0].numbers["terms"][line.key]) for line in lines]}
     else:
@@ -56,7 +60,12 @@ def stability(selection: Json, decimal: str) -> Sheet:
 
 
 def chosen_models(selection: Json, decimal: str) -> Sheet:
-    shares = [(model_text(terms), share, own) for terms, share, own in selection["model shares"]]
+    """The terms that all of them have are left out of the labels, which then show how the models differ."""
+    listed = selection["model shares"]
+    common = set.intersection(*(set(terms) for terms, _, _ in listed)) if len(listed) > 1 else set()
+    shares = [
+        (model_text(["…"] * bool(common) + [t for t in terms if t not in common]), *rest) for terms, *rest in listed
+    ]
     return _shares("The most chosen models", shares, decimal)
 
 

@@ -1,9 +1,11 @@
 """One set of axes, and the few kinds of mark that every figure is made of."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedFormatter, FixedLocator
@@ -59,7 +61,9 @@ class Panel:
         self.axes.set_ylim(bottom, bottom + (top - bottom) * self.height / self.data_height)
         for side, (low, high), inches in (("x", self.x_range, self.width * 0.8), ("y", self.y_range, self.height)):
             positions = tick_positions(low, high, min(int(inches / 0.45), 8))
-            self.ticks(side, positions, tick_labels(positions, self.decimal))
+            labels = tick_labels(positions, self.decimal)
+            step = 1 + (side == "x" and sum(len(label) + 1 for label in labels) * 13 * _CHARACTER > inches)
+            self.ticks(side, positions[::step], labels[::step])
 
     def ticks(self, side: str, positions: Any, labels: Sequence[str]) -> None:
         axis = getattr(self.axes, f"{side}axis")
@@ -74,12 +78,19 @@ class Panel:
     def levels(self, names: Sequence[str]) -> None:
         """Names for the places 0, 1, … along x; every few of them, if all would overlap."""
         room = self.width / (13 * _CHARACTER)
-        step = int(np.ceil(len(names) * (min(max(map(len, names)), 10) + 1) / room))
+        step = int(np.ceil(len(names) * (min(max(map(len, names)), 10) + 3) / room))
         self.ticks(
             "x",
             range(0, len(names), step),
             [shorten(name, max(int(room * step / len(names)), 10)) for name in names[::step]],
         )
+
+    def dates(self) -> None:
+        """Labels x, which counts days since 1970, as dates."""
+        locator = AutoDateLocator(minticks=3, maxticks=int(self.width) + 2)
+        days = np.asarray(locator.tick_values(*(datetime(1970, 1, 1) + timedelta(end) for end in self.x_range)))
+        days = days[(days >= self.x_range[0]) & (days <= self.x_range[1])]
+        self.ticks("x", days, ConciseDateFormatter(locator).format_ticks(days))
 
     def line(self, x: Any, y: Any, colour: str = RED, **style: Any) -> None:
         style = {"linewidth": 2.4, "zorder": 3} | style
@@ -111,7 +122,15 @@ class Panel:
         self.axes.text(x, y, escape(text), color=colour, fontsize=_NAME_SIZE, **style)
 
     def legend(self) -> None:
-        self.axes.legend(loc="upper center", ncols=3, fontsize=12, frameon=False, borderaxespad=0, columnspacing=1)
+        lines = [
+            one for one in (*self.axes.collections, *self.axes.lines) if str(one.get_label())[:6] not in ("", "_child")
+        ]
+        labels = [
+            str(one.get_label()) for one in lines
+        ]  # given outright, since matplotlib skips one that starts with _
+        self.axes.legend(
+            lines, labels, loc="upper center", ncols=5, fontsize=12, frameon=False, borderaxespad=0, columnspacing=1
+        )
 
     def name_extremes(self, x: np.ndarray, y: np.ndarray, sizes: np.ndarray, names: Any, count: int = 3) -> None:
         sizes = np.fmax(np.abs(sizes), -1)

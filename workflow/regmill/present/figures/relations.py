@@ -4,20 +4,26 @@ from typing import Any
 
 import numpy as np
 
+from regmill.config.columnwise import kind_of
 from regmill.present.figures.panel import BLACK, BLUE, COLOURS, GREY, RED, Panel, shorten
 from regmill.present.figures.residuals import jitter
+from regmill.present.figures.scales import thin
 from regmill.present.figures.sheet import Sheet
 from regmill.present.figures.subject import Subject
+from regmill.present.formats.plain import escape
 from regmill.present.labels import coefficient_label, column_label
 from regmill.present.number_text import format_value
 from regmill.stats.influence import coefficients_without_groups
-from regmill.stats.partial import Profile, added_variable, partial_residuals, profile
+from regmill.stats.partial import Profile, added_variable, as_numbers, continuous_predictors, partial_residuals, profile
 from regmill.stats.prediction import predict
 
 
 def scatter(subject: Subject) -> Sheet:
     """Along the first predictor, with the others at typical values."""
     sheet, fit, along = _along_first(subject)
+    if along.group:
+        _by_group(sheet.panels[0], subject, along)
+        return sheet
     (panel,), bands = sheet.panels, predict(fit, along.matrix)
     _frame(panel, subject, along, [bands[edge] for edge in ("ci_low", "ci_high", "pi_low", "pi_high")])
     has_interval = np.isfinite(bands["pi_low"]).all()
@@ -38,6 +44,25 @@ def scatter(subject: Subject) -> Sheet:
     panel.name_extremes(_spread(along), fit.design.outcome, subject.observed("cooks"), subject.names)
     panel.legend()
     return sheet
+
+
+def _by_group(panel: Panel, subject: Subject, along: Profile) -> None:
+    """A line and its confidence band per group. Prediction bands would hide one another."""
+    bands = {level: predict(subject.fit, matrix) for level, (_, matrix) in along.by_group.items()}
+    _frame(
+        panel, subject, along, [band[edge] for band in bands.values() for edge in ("ci_low", "ci_high")], points=False
+    )
+    outcome, name = subject.fit.design.outcome, column_label(str(along.group), subject.labels)
+    for (level, band), colour, marker in zip(bands.items(), COLOURS, "osD^v", strict=False):
+        rows = np.flatnonzero(along.by_group[level][0])
+        rows = rows[thin(along.observed[rows], outcome[rows], panel.x_range, panel.y_range, (190, 100))[0]]
+        panel.marks(
+            along.observed[rows], outcome[rows], colour, 5, marker=marker, alpha=0.45, rasterized=len(rows) > 3000
+        )
+        panel.band(along.grid, band["ci_low"], band["ci_high"], colour, 0.2, "")
+        label = shorten(escape(f"{name}: {level}" if len(bands) < 4 else level), 56 // len(bands))
+        panel.line(along.grid, band["fit"], colour, marker=marker, markevery=33, label=label)
+    panel.legend()
 
 
 def influence(subject: Subject) -> Sheet:
@@ -68,15 +93,20 @@ def _spread(along: Profile) -> np.ndarray:
     return along.observed + jitter(len(along.observed)) if along.levels else along.observed
 
 
-def _frame(panel: Panel, subject: Subject, along: Profile, curves: list[np.ndarray]) -> None:
+def _frame(panel: Panel, subject: Subject, along: Profile, curves: list[np.ndarray], points: bool = True) -> None:
     design, x = subject.fit.design, _spread(along)
     first, *others = design.formula.predictors
-    title = "Other predictors at their mean or commonest level" if others else ""
+    title = (
+        "Other predictors at their mean or commonest level" if set(others) - {None if points else along.group} else ""
+    )
     ends = np.concatenate([[design.outcome.min(), design.outcome.max()], *curves])
     panel.frame(title, column_label(first, subject.labels, True), subject.outcome, x, ends, legend=True)
-    panel.points(x, design.outcome)
+    if points:
+        panel.points(x, design.outcome)
     if along.levels:
         panel.levels(along.levels)
+    elif kind_of(design.frame[first]) == "date":
+        panel.dates()
 
 
 def added_variables(subject: Subject) -> Sheet:
@@ -87,6 +117,8 @@ def added_variables(subject: Subject) -> Sheet:
     for panel, (index, one) in zip(sheet.panels, slopes, strict=False):
         (x, y), slope = added_variable(fit, index), fit.estimate.coefficients[index]
         title = f"Slope {format_value(float(slope), None, subject.decimal)}".replace("-", "−")
+        if fit.weights is not None or not fit.is_linear:  # back to about the columns' own units
+            x, y, title = x / (root := np.sqrt(np.mean(fit.root_information**2))), y / root, f"{title}, rows weighted"
         panel.frame(title, f"{coefficient_label(one, subject.labels)} | others", f"{outcome} | others", x, y)
         panel.points(x, y)
         panel.line(panel.x_range, slope * np.array(panel.x_range))
@@ -95,10 +127,14 @@ def added_variables(subject: Subject) -> Sheet:
 
 
 def partial_residual(subject: Subject) -> Sheet:
-    found = partial_residuals(subject.fit)
-    sheet = subject.sheet(len(found))
-    for panel, (name, (x, component, y)) in zip(sheet.panels, found.items(), strict=False):
+    names = continuous_predictors(subject.fit.design)
+    sheet = subject.sheet(len(names))
+    for panel, name in zip(sheet.panels, names, strict=False):
+        column = subject.fit.design.frame[name]
+        x, (component, y) = as_numbers(column), partial_residuals(subject.fit, name)
         panel.frame("", column_label(name, subject.labels, True), "Component + residual", x, y, legend=True)
+        if kind_of(column) == "date":
+            panel.dates()
         panel.points(x, y)
         shown = np.argsort(x)[np.linspace(0, len(x) - 1, 300).astype(int)]
         panel.line(x[shown], component[shown], BLACK, linestyle="--", label="Model")

@@ -13,6 +13,7 @@ from regmill.present.figures.subject import Subject
 from regmill.present.labels import column_label
 from regmill.present.number_text import format_value
 from regmill.stats.covariance import sequence_in
+from regmill.stats.partial import as_numbers
 
 _STANDARDISED = "Standardised residual"
 
@@ -149,7 +150,7 @@ def by_predictor(subject: Subject) -> Sheet:
         values, label = design.values[factor], subject.label(factor)
         if values.ndim > 1:
             column = factor.names()[0]
-            values, label = design.frame[column].to_numpy(float), column_label(column, subject.labels, True)
+            values, label = as_numbers(design.frame[column]), column_label(column, subject.labels, True)
         if factor in design.levels:
             values = values + jitter(len(values))
         against(panel, "", label, values, residuals, subject.names)
@@ -168,8 +169,8 @@ def by_order(subject: Subject) -> Sheet:
     sheet, frame, residuals = subject.sheet(), subject.fit.design.frame, subject.observed("residual")
     (panel,), time, sequence = sheet.panels, subject.order.get("time"), sequence_in(frame, **subject.order)
     x, levels = np.arange(1.0, len(frame) + 1), []
-    if time and kind_of(frame[time]) == "number":
-        x = frame[time].to_numpy(float)
+    if time and kind_of(frame[time]) != "text":
+        x = as_numbers(frame[time])
     elif time:
         codes, distinct = frame[time].factorize(sort=True)
         x, levels = np.where(codes < 0, np.nan, codes), as_text(distinct.to_series()).tolist()
@@ -178,6 +179,8 @@ def by_order(subject: Subject) -> Sheet:
     panel.trend(x, residuals)
     if levels:
         panel.levels(levels)
+    elif time and kind_of(frame[time]) == "date":
+        panel.dates()
     if len(x) <= 3000:
         breaks = np.flatnonzero(~sequence.follows)
         across, up = (np.insert(values[sequence.order], breaks, np.nan) for values in (x, residuals))

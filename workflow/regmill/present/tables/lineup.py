@@ -73,6 +73,8 @@ def _model_notes(spec: Json, fits: list[Json], headings: list[str]) -> list[str]
             notes.append("Exploratory: the terms were selected on these rows, so the p-values are too small.")
         if not fit["intercept"] and fit["family"] == "gaussian":
             notes.append("No intercept, so R² is uncentred.")
+        if fit["filter"]:
+            notes.append(f"Only rows where {fit['filter']}.")
         if model["exclude"]:
             reasons = "; ".join(f"{one['where']} ({one['reason']})" for one in model["exclude"])
             notes.append(f"Excludes {counted(fit['numbers']['n_excluded'], 'row')}: {reasons}.")

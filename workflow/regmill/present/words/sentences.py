@@ -43,6 +43,8 @@ class _Writer:
         if tangled := [part for part in parts if not self.moves_alone(part)]:
             names = listing(column_label(column, self.labels) for column in tangled[0]["columns"])
             return f"{names} enters in several forms, so no one coefficient is its slope. Use predict: or a figure."
+        if self.fit["penalty"] and term["estimate"] == 0:
+            return f"The penalty drops {coefficient_label(one, self.labels)}."
         if len(parts) > 1 or (parts[0]["level"] and not parts[0]["reference"]):
             return self.interaction(one, term)
         part = parts[0]
@@ -50,6 +52,8 @@ class _Writer:
         del partners[part["factor"]]
         where = " and ".join(f"{self.name(p)} is {self.base_of(p)}" for p in partners.values())
         text = self.comparison(part, term, where and f" where {where},", {part["factor"], *partners})
+        if far := [self.name(p) for name, p in partners.items() if name in self.fit["never zero"]]:
+            text += f" But {listing(far)} is never 0 in the data, so do not read this on its own."
         effect = self.numbers.get("marginal_effects", {}).get(one["key"])
         if effect and not partners:
             text += f" On average the probability is {_change(100 * effect['estimate'], ' percentage points')}."
@@ -124,6 +128,9 @@ class _Writer:
         has_main = any(len(own) == 1 and self.has(own, focal) for own in self.terms.values())
         contrasted = all(part["reference"] for part in parts if part["level"])
         deeper = any(len(own) > 2 and self.has(own, focal) and self.has(own, moderator) for own in self.terms.values())
+        if not (more or deeper or focal["level"]) and moderator["level"] and not moderator["reference"]:
+            where = f" where {self.name(moderator)} is {moderator['level']},"  # a slope of its own in each level
+            return self.comparison(focal, term, where, {focal["factor"], moderator["factor"]})
         if more or deeper or not (has_main and contrasted):
             return f"{label} ({size}) cannot be read on its own. Use predict: at points that matter."
         main = coefficient_label({"parts": [focal]}, self.labels)
@@ -137,9 +144,11 @@ class _Writer:
         if focal["level"] and not focal["reference"]:
             return
         linked = {p["factor"]: p for own in self.terms.values() if self.has(own, focal) for p in own}
-        rest = [p for name, p in linked.items() if name not in (focal["factor"], moderator["factor"])]
+        rest = [p for p in linked.values() if p["columns"] not in (focal["columns"], moderator["columns"])]
         also = "".join(f" and {self.name(p)} is {p['reference'] or 'at its mean'}" for p in rest)
         for key, slope in list(found["at"].items())[:_MOST_LEVELS]:
+            if not slope["se"]:  # the formula fixes this slope at zero
+                continue
             value = slope["value"]
             at = value if isinstance(value, str) else prose(value)
             at += {"low": " (mean − SD)", "mean": " (mean)", "high": " (mean + SD)"}.get(key, "") * (

@@ -47,7 +47,7 @@ def summarise_model(
     ]
     sections.append(Section("Flagged rows, the largest first", rows))
     sections.append(Section("Named rows and predictions", list(_points(numbers))))
-    return [section for section in sections if section.items]
+    return [section for section in sections if section.items or "?" in section.heading]
 
 
 def _basics(fit: Json, numbers: Json, model: Json) -> Iterator[str]:
@@ -60,7 +60,8 @@ def _basics(fit: Json, numbers: Json, model: Json) -> Iterator[str]:
         yield f"It models the probability of {event_label(fit['outcome'], {})}."
     keys = [key for key in ("r2", "r2_adj", "pseudo_r2", "rse", "lambda", "aic", "bic") if numbers.get(key) is not None]
     measures = [f"{STATISTICS[key][0]} {number_cell(numbers[key], STATISTICS[key][1], '.').text}" for key in keys]
-    measures += [f"F {prose(numbers['f'])} ({p_text(numbers['f_p'])})"] if numbers["f"] is not None else []
+    test, name = ("f", "F") if fit["family"] == "gaussian" else ("lr", "likelihood-ratio χ²")
+    measures += [f"{name} {prose(numbers[test])} ({p_text(numbers[f'{test}_p'])})"] if numbers[test] is not None else []
     yield ", ".join(measures) + ("." if fit["intercept"] or numbers["r2"] is None else ". R² is uncentred.")
     if squares := numbers.get("sums_of_squares"):
         yield (

@@ -47,7 +47,10 @@ class Evidence:
 
     def cite(self, **tests: str) -> str:
         results = {name: self.numbers["tests"][test]["p"] for test, name in tests.items()}
-        return ", ".join(f"{name} {p_text(p)}" for name, p in results.items() if p is not None)
+        cited = ", ".join(f"{name} {p_text(p)}" for name, p in results.items() if p is not None)
+        # A small p-value beside a calm verdict needs its reason.
+        sizes = [self.numbers["tests"][test].get("size") for test in tests if self.rejects(test, 0.05)]
+        return cited + (f"; share explained {max(sizes):.1%}" if len(tests) > 1 and sizes else "")
 
     def name(self, key: str) -> str:
         return coefficient_label(next(one for one in self.fit["coefficients"] if one["key"] == key), self.labels)
@@ -57,6 +60,12 @@ def judge_model(evidence: Evidence) -> list[Verdict]:
     if evidence.fit["penalty"]:
         remark = "A penalised fit has no standard errors to test with. Judge it under evaluations:."
         return [Verdict(question, remarks=[remark], assessed=False) for question in _QUESTIONS]
+    if (evidence.numbers["r2"] or 0) > 1 - 1e-10:
+        first, *others = (Verdict(question, assessed=False) for question in _QUESTIONS)
+        first.alarm(
+            "exact_fit", "The model fits all but exactly. Check whether a predictor is the outcome in another form."
+        )
+        return [first, *others]
     verdicts = [Verdict(question) for question in _QUESTIONS]
     for verdict in verdicts:
         _QUESTIONS[verdict.question](verdict, evidence)
@@ -92,7 +101,9 @@ def _box_cox(evidence: Evidence) -> str:
 def _valid(verdict: Verdict, evidence: Evidence) -> None:
     if evidence.numbers["tests"]["jarque_bera"]["p"] is None:
         verdict.assessed = False
-        verdict.remarks.append(f"The residual tests do not apply: {evidence.numbers['tests']['white']['reason']}.")
+        verdict.remarks.append(
+            "The tests of variance, normality and order need least squares with some residuals left."
+        )
     else:
         for check in (_variance, _normality, _independence):
             check(verdict, evidence)
@@ -150,9 +161,11 @@ def _independence(verdict: Verdict, evidence: Evidence) -> None:
     else:
         lags = max(1, int(4 * (evidence.numbers["n"] / 100) ** (2 / 9)))
         remedy = f"Use se: {{cluster: {order['unit']}}}." if "unit" in order else f"Use se: {{hac: {lags}}}."
-        remedy += "" if order else " If the rows are grouped or merely sorted, declare a panel or order_by instead."
+        if not order:
+            remedy = "Find out what the rows are sorted by. If it is a group, cluster on it; if it is time, declare "
+            remedy += f"order_by and use se: {{hac: {lags}}}; if it is the outcome, this means nothing."
         verdict.alarm(
-            "autocorrelation", f"Neighbouring residuals are related ({cited}), so the errors are wrong. {remedy}"
+            "autocorrelation", f"Neighbouring residuals are related ({cited}), which makes errors wrong. {remedy}"
         )
     if order and "unit" not in order and evidence.rejects("arch", 0.01, 0.1):
         text = f"Large residuals come in spells ({evidence.cite(arch='ARCH')}), so prediction intervals are unreliable."
@@ -166,11 +179,17 @@ def _clustering(verdict: Verdict, evidence: Evidence) -> None:
             f"With only {clusters} clusters, the errors are themselves uncertain and tend to be small."
         )
     slopes = {key: term["se"] for key, term in numbers["terms"].items() if key != "Intercept" and term["se"]}
-    if "se_if_clustered" in numbers and slopes and not clusters:
+    slopes = {key: se for key, se in slopes.items() if numbers.get("se_if_clustered", {}).get(key)}
+    if slopes and not clusters:
         key = max(slopes, key=lambda key: numbers["se_if_clustered"][key] / slopes[key])
         text = f"In this panel, se: {{cluster: {evidence.groups}}} takes the error of {evidence.name(key)} "
         text += f"from {prose(slopes[key])} to {prose(numbers['se_if_clustered'][key])}."
-        (verdict.concerns if "autocorrelation" in verdict.alarms else verdict.remarks).append(text)
+        if "autocorrelation" in verdict.alarms:
+            verdict.concerns.append(text)
+        elif numbers["se_if_clustered"][key] > 1.5 * slopes[key] and evidence.fit["family"] != "gaussian":
+            verdict.alarm("dependence_within_units", f"{text} Use it: rows of one unit are not independent.")
+        else:
+            verdict.remarks.append(text)
 
 
 def _robust(verdict: Verdict, evidence: Evidence) -> None:
@@ -180,7 +199,7 @@ def _robust(verdict: Verdict, evidence: Evidence) -> None:
     for kind in ("row", "group"):
         if not (found := numbers.get(f"without_{kind}")):
             continue
-        term, who = found["term"], found["group"] if kind == "group" else f"row {found['row']}"
+        term, who = found["term"], f"{evidence.groups} {found['group']}" if kind == "group" else f"row {found['row']}"
         before, after = (prose(fit["terms"][term]["estimate"]) for fit in (numbers, found))
         text = f"Without {who}, the coefficient of {evidence.name(term)} goes from {before} to {after}: "
         text += f"{found['shift']:.2f} standard errors."
