@@ -3,7 +3,7 @@
 # A job is a chunk of one stage's tasks. It writes each task's files to .regmill/store/KEY, and its Snakemake
 # output is a receipt that lists them. Tasks that are already in the store make no work.
 
-from regmill.engine.snakemake_link import attach, finish
+from regmill.engine.snakemake_link import attach, begin, finish
 
 BUILD = attach(workflow)
 
@@ -30,6 +30,10 @@ include: "draw.smk"
 include: "table.smk"
 include: "documents.smk"
 include: "report.smk"
+
+
+onstart:
+    begin(workflow)
 
 
 onerror:

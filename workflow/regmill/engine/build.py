@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ class Build:
         self.on_task: Callable[[Task, str | None], None] = lambda task, why: None
         self.memory_limit = 2**40
         self.outcome: Outcome | None = None
+        self.disk_trouble: OSError | None = None
         self._concluding = threading.Lock()
 
     @classmethod
@@ -122,7 +123,17 @@ class Build:
             else:
                 ran.append([list(task), why])
             self.on_task(task, why)
-        replace_file(self.receipt(f"{rule}/{chunk}"), sealed({"stored": stored, "ran": ran, "failed": failed}))
+        with self.noting_disk_trouble():
+            replace_file(self.receipt(f"{rule}/{chunk}"), sealed({"stored": stored, "ran": ran, "failed": failed}))
+
+    @contextlib.contextmanager
+    def noting_disk_trouble(self) -> Iterator[None]:
+        """Snakemake, kept quiet, would stop without saying why."""
+        try:
+            yield
+        except OSError as error:
+            self.disk_trouble = error
+            raise
 
     def conclude(self) -> Outcome:
         """Publishes, also after a failure or an interrupt, since stale results must go either way."""
@@ -143,7 +154,11 @@ class Build:
             published = publish(ledger, self.last, partial=not outcome.failed and len(self.wanted) < len(ledger.steps))
             self._record(ledger, outcome, published)
         except OSError as error:
-            message = f"{error.filename2 or error.filename or 'results'}: {error.strerror}. Mend that and build again."
+            self.disk_trouble = error
+        if trouble := self.disk_trouble:
+            message = (
+                f"{trouble.filename2 or trouble.filename or 'writing'}: {trouble.strerror}. Mend that and build again."
+            )
             outcome.failed.append({"stage": "publish", "name": "results", "message": message})
         return outcome
 

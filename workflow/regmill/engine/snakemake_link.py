@@ -46,10 +46,7 @@ def _parse(cores: int, passed_on: tuple[str, ...]) -> tuple[Any, Any]:
         "--cores",
         str(cores),
     ]
-    parser, arguments = parse_args([*words, *(passed_on or ("--quiet", "all"))])
-    if not passed_on:
-        arguments.max_jobs_per_timespan = None
-    return parser, arguments
+    return parse_args([*words, *(passed_on or ("--quiet", "all"))])
 
 
 def attach(workflow: Any) -> Build:
@@ -67,7 +64,8 @@ def attach(workflow: Any) -> Build:
     except UsageError as error:
         raise WorkflowError(str(error)) from None
     if not build.jobs:
-        build.freeze(nodes or settings.cores or 1, on_cluster=nodes is not None)
+        with build.noting_disk_trouble():
+            build.freeze(nodes or settings.cores or 1, on_cluster=nodes is not None)
     if nodes is None:
         given = workflow.global_resources.get("mem_mb").value
         build.memory_limit = given or int(0.9 * psutil.virtual_memory().available / 1e6)
@@ -95,6 +93,12 @@ def _conclude_if_begun(build: Build) -> None:
     """After Ctrl-C or --until, Snakemake runs neither the last rule nor, always, onerror."""
     if any(os.path.exists(build.receipt(name)) for name in build.jobs if name[-1].isdigit()):
         build.conclude()
+
+
+def begin(workflow: Any) -> None:
+    """Snakemake's limit on submissions is there to spare a cluster. Here its timer would only delay the exit."""
+    if workflow.nodes is None:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def finish(build: Build) -> None:

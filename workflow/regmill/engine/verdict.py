@@ -38,7 +38,9 @@ def judge(ledger: Ledger, wanted: list[Task], receipts: list[Any]) -> Outcome:
                 outcome.failed.append(failed)
     if unfinished or (outcome.blocked and not outcome.failed):
         first = unfinished[0] if unfinished else wanted[-1]
-        outcome.failed.append(described(first, message="the build stopped before every stage had run. Build again."))
+        outcome.failed.append(
+            described(first, message="the build stopped early. Build again; `regmill build -- --verbose` shows why.")
+        )
     outcome.blocked = list(dict.fromkeys(outcome.blocked))
     return outcome
 

@@ -33,35 +33,39 @@ def run(spec: Json, inputs: Json) -> Product:
     fit = load_fit(stored, spec["columns"])
     frame = fit.design.frame
     # These come first, so that their working arrays are gone before the measures of each row are held.
-    tests, power = run_residual_tests(fit, sequence_in(frame, **spec["order"])), box_cox(fit)
-    influence = measure_influence(fit)
-    names, screens = frame[ROW].array, robustness.screen(fit, influence)
-    observations = _observations(frame, fit.design.outcome, fit.fitted) | _measures(fit, influence) | screens
-    numbers = {
-        "influence": robustness.summarise(fit, influence, screens, names),
-        "without_row": robustness.without_worst_row(fit, influence, names),
-        "tests": tests,
+    numbers: Json = {
+        "tests": run_residual_tests(fit, sequence_in(frame, **spec["order"])),
         "vif": collinearity.variance_inflation(fit),
         "condition_number": collinearity.condition_number(fit),
         "correlations": collinearity.correlations(fit),
         "anova": type_two_anova(fit),
-        "box_cox": power,
+        "box_cox": box_cox(fit),
         "simple_slopes": effects.simple_slopes(fit),
-        "rows": _named_rows(spec, frame, observations),
         "predictions": _predictions(spec, fit, stored["spec"]["weights"]),
     }
     if not fit.is_linear:
         numbers["marginal_effects"] = effects.average_marginal_effects(fit)
-    files: Json = {OBSERVATIONS: to_parquet(observations)}
-    if spec["groups"]:
-        codes, groups = pd.factorize(frame[spec["groups"]], sort=True)
-        if len(groups) > 1:
-            shown = as_text(pd.Series(groups)).tolist()
-            numbers["without_group"], table = robustness.without_each_group(fit, codes, shown)
-            files["without_each_group.csv"] = csv_bytes(table)
-            if codes.min() >= 0 and spec["groups"] == spec["order"].get("unit"):
-                numbers["se_if_clustered"] = robustness.errors_if_clustered(fit, codes)
-    return Product({"numbers": numbers, "flagged": _flagged(observations)}, files)
+    files = _by_group(spec, fit, numbers) if spec["groups"] else {}
+    influence = measure_influence(fit)
+    names, screens = frame[ROW].array, robustness.screen(fit, influence)
+    numbers["influence"] = robustness.summarise(fit, influence, screens, names)
+    numbers["without_row"] = robustness.without_worst_row(fit, influence, names)
+    observations = _observations(frame, fit.design.outcome, fit.fitted) | _measures(fit, influence) | screens
+    numbers["rows"] = _named_rows(spec, frame, observations)
+    return Product(
+        {"numbers": numbers, "flagged": _flagged(observations)}, files | {OBSERVATIONS: to_parquet(observations)}
+    )
+
+
+def _by_group(spec: Json, fit: Fit, numbers: Json) -> Json:
+    """Adds to the numbers, and returns files."""
+    codes, groups = pd.factorize(fit.design.frame[spec["groups"]], sort=True)
+    if len(groups) < 2:
+        return {}
+    numbers["without_group"], table = robustness.without_each_group(fit, codes, as_text(pd.Series(groups)).tolist())
+    if codes.min() >= 0 and spec["groups"] == spec["order"].get("unit"):
+        numbers["se_if_clustered"] = robustness.errors_if_clustered(fit, codes)
+    return {"without_each_group.csv": csv_bytes(table)}
 
 
 def _observations(frame: pd.DataFrame, observed: np.ndarray, fitted: np.ndarray) -> Json:

@@ -1,5 +1,6 @@
 """Maximum likelihood for logit and probit, and the separation that leaves it without an answer."""
 
+import gc
 import warnings
 from dataclasses import dataclass
 
@@ -23,6 +24,14 @@ class Optimum:
     loglik: float
     converged: bool
     doubtful: bool  # not converged, or flat in some direction, as separation leaves it
+
+
+class _Binomial(families.Binomial):
+    def weights(self, mu: np.ndarray) -> np.ndarray:
+        """Each step of statsmodels' fit asks for these, and leaves a copy of the design behind in a reference cycle."""
+        if len(mu) > 5000:
+            gc.collect()
+        return super().weights(mu)
 
 
 def probability(family: str, linear: np.ndarray) -> np.ndarray:
@@ -50,7 +59,7 @@ def maximise(
 ) -> Optimum:
     """`q` has (nearly) orthonormal columns. Scaling them to unit variance makes the tolerance absolute."""
     scale = np.sqrt(len(q))
-    model = GLM(outcome, q * scale, families.Binomial(_LINKS[family]()), var_weights=weights, hasconst=False)
+    model = GLM(outcome, q * scale, _Binomial(_LINKS[family]()), var_weights=weights, hasconst=False)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about separation, which is judged below
         result = model.fit(

@@ -86,11 +86,12 @@ def _downdate(fit: Fit, rows: np.ndarray) -> np.ndarray:
 
 def _refit(fit: Fit, kept: np.ndarray) -> np.ndarray:
     outcome = fit.design.outcome[kept]
-    left, singular, right = np.linalg.svd(fit.design.matrix[kept] @ fit.basis.t, full_matrices=False)
-    rank = np.count_nonzero(singular > 1e-7 * singular[0])
-    left, singular, right = left[:, :rank], singular[:rank], right[:rank]
-    if outcome.min() == outcome.max() or len(outcome) <= rank:
+    columns = fit.design.matrix[kept] @ fit.basis.t  # nearly orthogonal, so their small Gram matrix tells their rank
+    variances, axes = np.linalg.eigh(columns.T @ columns)
+    real = variances > 1e-13 * variances[-1]
+    if outcome.min() == outcome.max() or len(outcome) <= real.sum():
         return np.full(fit.k, np.nan)
-    weights = None if fit.weights is None else fit.weights[kept]
-    optimum = binary.maximise(fit.family, outcome, left, weights, start=left.T @ fit.linear[kept])
-    return np.full(fit.k, np.nan) if optimum.doubtful else fit.basis.t @ right.T @ (optimum.coefficients / singular)
+    rotation = axes[:, real] / np.sqrt(variances[real])
+    columns, weights = columns @ rotation, None if fit.weights is None else fit.weights[kept]
+    optimum = binary.maximise(fit.family, outcome, columns, weights, start=fit.linear[kept] @ columns)
+    return np.full(fit.k, np.nan) if optimum.doubtful else fit.basis.t @ rotation @ optimum.coefficients
