@@ -99,6 +99,15 @@ def test_a_restored_cache_serves_another_folder_and_damage_is_repaired(built, tm
     assert clone.build() and clone.results() == built.results()
 
 
+def test_a_large_result_that_is_edited_in_place_is_made_again(project):
+    project.configure(sample(40_000), models={"m": MODELS["two"]}).build()
+    before = project.results()
+    with open(project.root / "results/models/m/observations.parquet", "r+b") as file:
+        file.write(b"edit")
+    project.build()
+    assert project.results() == before
+
+
 def test_a_failure_withdraws_its_dependants_until_it_is_mended(built):
     before = built.results()
     built.edit("y ~ a + b", "y ~ log(b - 5)")

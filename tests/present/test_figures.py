@@ -68,7 +68,7 @@ def test_names_of_crowded_rows_do_not_overlap():
     panel.frame("", "", "", [0, 1], [0, 1])
     panel.name_points(x, x, [f"Wide name {number}" for number in range(6)])
     assert Image.open(io.BytesIO(page.save("png"))).width > 1000
-    boxes = [text.get_window_extent() for text in panel.axes.texts]
+    boxes = [text.get_window_extent() for text in panel.axes.texts if text not in panel.fixtures]
     assert len(boxes) == 6 and not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
 
 

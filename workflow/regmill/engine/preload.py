@@ -1,4 +1,4 @@
-"""Imported once by the process that workers are copied from. matplotlib is left to the workers that draw."""
+"""Imported once by the process that workers are copied from."""
 
 import gc
 import signal
@@ -8,6 +8,7 @@ gc.disable()  # collecting during imports finds nothing, and costs a tenth of th
 
 import regmill.engine.execute  # noqa: E402
 import regmill.stages.diagnose  # noqa: E402
+import regmill.stages.draw  # noqa: E402
 import regmill.stages.fit  # noqa: E402
 import regmill.stages.ingest  # noqa: E402, F401
 

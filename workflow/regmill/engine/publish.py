@@ -20,6 +20,7 @@ from regmill.problems import UsageError
 
 MANIFEST, NUMBERS = "manifest.json", "numbers.json"
 _PARTIAL = ".regmill-partial"
+_LINKED_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,18 @@ def _write(results: str, path: str, content: str | bytes) -> None:
     os.makedirs(os.path.dirname(target), exist_ok=True)
     if isinstance(content, bytes):
         Path(partial).write_bytes(content)
-    else:
+    elif not _link_if_large(content, partial):
         shutil.copyfile(content, partial)
     os.replace(partial, target)
+
+
+def _link_if_large(stored: str, target: str) -> bool:
+    """An edit in place would then reach the cache too, where the checksum catches it."""
+    with contextlib.suppress(OSError):  # not every file system has links
+        if os.path.getsize(stored) > _LINKED_BYTES:
+            os.link(stored, target)
+            return True
+    return False
 
 
 def _withdraw(results: str, paths: list[str]) -> None:

@@ -1,14 +1,16 @@
 """One set of axes, and the few kinds of mark that every figure is made of."""
 
+import itertools
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedFormatter, FixedLocator
+from matplotlib.text import Text
 
 from regmill.present.figures.scales import padded_range, smooth, thin, tick_labels, tick_positions
 from regmill.present.formats.plain import escape
@@ -32,28 +34,33 @@ class Panel:
         self.margin, self.decimal = margin, decimal
         size = figure.get_size_inches()
         self.axes = axes = figure.add_axes(tuple(np.array(box) / [*size, *size]), autoscale_on=False)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.set_axisbelow(True)
-        axes.tick_params(labelsize=13, bottom=False, left=False, pad=1)
-        # One line for a whole grid draws faster than one per tick.
+        # matplotlib's own ticks are slow to draw, so the grid is one line and its labels are texts.
+        axes.set_axis_off()
+        axes.add_artist(
+            Line2D([0, 0, 1], [1, 0, 0], color="black", linewidth=0.8, transform=axes.transAxes, clip_on=False)
+        )
         self.grids = {side: Line2D([], [], color="#E4E4E4", linewidth=0.8, zorder=0, snap=True) for side in "xy"}
-        # Fixed places spare matplotlib a second measuring of every tick.
-        axes.xaxis.set_label_coords(0.5, -0.36 / self.height)
-        axes.yaxis.set_label_coords(-0.72 / self.width, 0.5)
+        self.tick_texts: dict[str, list[Text]] = {"x": [], "y": []}
+        self.x_label = axes.text(0.5, -0.36 / self.height, "", transform=axes.transAxes, ha="center", va="top")
+        self.y_label = axes.text(
+            -0.72 / self.width, 0.5, "", transform=axes.transAxes, ha="right", va="center", rotation=90
+        )
+        for grid in self.grids.values():
+            axes.add_artist(grid)
+        self.fixtures: set[Artist] = {*axes.lines, *axes.texts}
         self.title = axes.set_title("", y=1.0, pad=9, fontsize=15, fontweight="bold")
 
     def wipe(self) -> None:
         axes = self.axes
         for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.texts, *filter(None, [axes.get_legend()])):
-            artist.remove()
-        for grid in self.grids.values():
-            axes.add_artist(grid)
+            if artist not in self.fixtures:
+                artist.remove()
 
     def frame(self, title: str, x_label: str, y_label: str, x: Any, y: Any, legend: bool = False) -> None:
         """Comes first. `x` and `y` are the values that must be in view; a legend gets a strip above them."""
         _fit(self.title, title, self.width + 0.4, 15, 1.12)
-        _fit(self.axes.xaxis.label, x_label, self.width + 0.4, 14)
-        _fit(self.axes.yaxis.label, y_label, self.height + 0.8, 14)
+        _fit(self.x_label, x_label, self.width + 0.4, 14)
+        _fit(self.y_label, y_label, self.height + 0.8, 14)
         self.x_range, self.y_range = padded_range(x), padded_range(y)
         bottom, top = self.y_range
         self.data_height = self.height - _LEGEND_INCHES * legend
@@ -66,14 +73,22 @@ class Panel:
             self.ticks(side, positions[::step], labels[::step])
 
     def ticks(self, side: str, positions: Any, labels: Sequence[str]) -> None:
-        axis = getattr(self.axes, f"{side}axis")
         lines = (
             np.repeat(positions, 3),
             np.tile([*(self.y_range if side == "x" else self.x_range), np.nan], len(labels)),
         )
         self.grids[side].set_data(*lines[:: 1 if side == "x" else -1])
-        axis.set_major_locator(FixedLocator(positions))
-        axis.set_major_formatter(FixedFormatter([escape(label) for label in labels]))
+        texts = self.tick_texts[side]
+        while len(texts) < len(labels):
+            alignment: Any = {"ha": "center", "va": "top"} if side == "x" else {"ha": "right", "va": "center_baseline"}
+            transform = getattr(self.axes, f"get_{side}axis_transform")()
+            texts.append(self.axes.text(0, 0, "", transform=transform, fontsize=13, zorder=1, **alignment))
+            self.fixtures.add(texts[-1])
+        for text, position, label in itertools.zip_longest(texts, positions, labels):
+            text.set_text(escape(label or ""))
+            text.set_position(
+                (position or 0, -0.07 / self.height) if side == "x" else (-0.06 / self.width, position or 0)
+            )
 
     def levels(self, names: Sequence[str]) -> None:
         """Names for the places 0, 1, … along x; every few of them, if all would overlap."""

@@ -1,8 +1,8 @@
 """Every figure of one model, by the name that `figures:` gives it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
-from regmill.config.schema import TableOptions
 from regmill.present.figures import lineups, relations, residuals
 from regmill.present.figures.sheet import Sheet
 from regmill.present.figures.subject import Subject
@@ -12,7 +12,7 @@ from regmill.present.tables.regression import Column
 
 def _coefficients(subject: Subject) -> Sheet:
     column = Column("", lines_of(subject.record, subject.labels), subject.record["numbers"], "")
-    return lineups.coefficients([column], TableOptions().model_dump(), subject.decimal)
+    return lineups.coefficients([column], defaultdict(dict), subject.decimal)
 
 
 MODEL_FIGURES: dict[str, Callable[[Subject], Sheet]] = {

@@ -19,6 +19,7 @@ from regmill.present.figures.panel import Panel
 _STYLE: Any = {
     "font.size": 14,
     "text.parse_math": False,  # a $ in a label is a dollar
+    "text.hinting": "no_hinting",  # quicker, and a slide rescales the pixels anyway
     "svg.hashsalt": "regmill",
     "pdf.fonttype": 42,
     "lines.solid_capstyle": "butt",
