@@ -1,12 +1,15 @@
 """A scratch project, driven through the real command or, for speed, stage by stage in this process."""
 
+import hashlib
+import http.server
 import json
 import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
-from contextlib import chdir
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +51,29 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return found
+
+
+@contextmanager
+def serving(content, before_answer):
+    """The config keys of a dataset on a loopback server."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            before_answer()
+            with suppress(OSError):  # the build that asked may have been killed
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(content)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield {
+                "url": f"http://127.0.0.1:{server.server_port}/d.csv?v=1",
+                "sha256": hashlib.sha256(content).hexdigest(),
+            }
+        finally:
+            server.shutdown()
 
 
 class Project:

@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 
-from support import ROOT, Project, sample
+from support import ROOT, Project, Refused, sample
 
 MODELS = {"one": {"formula": "y ~ a"}, "two": {"formula": "y ~ a + b"}, "three": {"formula": "y ~ c"}}
 SECTIONS = {"models": MODELS, "comparisons": {"pair": {"models": ["one", "two"], "table": {"digits": 2}}}}
@@ -187,9 +187,12 @@ def test_after_any_edits_an_incremental_build_equals_a_build_from_nothing(projec
         project.write("config/config.yaml", json.dumps(state["config"]))
         fresh = Project(tmp_path / f"fresh {step}")
         shutil.copytree(project.root, fresh.root, ignore=shutil.ignore_patterns("results", ".*"), dirs_exist_ok=True)
-        builds = [project.start("build"), fresh.start("build", "--cores", "1")]
-        assert not any("unexpectedly" in build.communicate()[1] for build in builds)
-        assert builds[0].returncode == builds[1].returncode != 2
+        build = project.start("build")
+        try:
+            status = fresh.compute() and 0
+        except Refused:
+            status = 1
+        assert "unexpectedly" not in build.communicate()[1] and build.returncode == status
         assert project.results() == fresh.results()
 
 

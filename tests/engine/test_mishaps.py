@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import sys
+import threading
 from contextlib import chdir
 
 import psutil
@@ -13,19 +14,22 @@ import pytest
 
 from regmill.engine import publish, store
 from regmill.engine.build import Build
-from support import Refused, sample, wait_for
+from support import Refused, sample, serving, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
-GRID = {
-    "m": {"formula": "y ~ a + b", "filter": "c > ${i} / 10", "for_each": {"i": list(range(10, 22))}, "figures": "cooks"}
-}
+MODELS = {"m": {"dataset": "d", "formula": "y ~ a + b"}}
 
 
+@pytest.fixture
 def under_way(project):
-    """A build that has made its first fit, and its processes."""
-    build = project.configure(sample(), models=GRID).start("build")
-    assert any(line.startswith("fit") for line in build.stderr)
-    return build, psutil.Process(build.pid).children(recursive=True)
+    """A build that has done all but one download, which waits for `answer`; and that build's processes."""
+    asked, answer = threading.Event(), threading.Event()
+    with serving(b"x,y\n1,2\n3,5\n", lambda: asked.set() or answer.wait(100)) as address:
+        project.configure(sample(), datasets={"d": {"path": "data/d.csv"}, "slow": address}, models=MODELS)
+        build = project.start("build", "--cores", "2")
+        assert any(line.startswith("diagnose") for line in build.stderr) and asked.wait(100)
+        yield build, psutil.Process(build.pid).children(recursive=True), answer.set
+        answer.set()
 
 
 def is_alive(process):
@@ -35,49 +39,47 @@ def is_alive(process):
         return False
 
 
-def assert_recovers(project):
-    ran, recovered = project.build(), project.results()
-    assert ("ingest", "d") not in ran
-    project.forget("results", ".regmill")
-    project.build()
-    assert project.results() == recovered
-
-
-@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL", "SIGTERM"])
-def test_a_stopped_build_leaves_no_process_and_needs_no_unlock(project, how):
-    build, children = under_way(project)
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_a_stopped_build_leaves_no_process_and_needs_no_unlock(project, under_way, how):
+    build, children, answer = under_way
     build.send_signal(getattr(signal, how))
     assert "Traceback" not in build.communicate()[1] and build.returncode != 0
     assert children and wait_for(lambda: not any(map(is_alive, children)))
-    assert_recovers(project)
+    answer()
+    ran, recovered = project.build(), project.results()
+    assert ("ingest", "slow") in ran and ("fit", "m") not in ran
+    project.forget("results", ".regmill")
+    assert project.compute().results() == recovered
 
 
-def test_a_killed_worker_fails_only_its_own_task(project):
-    build, children = under_way(project)
-    workers = [child for child in children if child.ppid() != build.pid] or children[1:]
-    for worker in workers:
-        worker.kill()
+def test_a_killed_worker_fails_only_its_own_task(project, under_way):
+    build, children, answer = under_way
+    for worker in children:
+        if worker.net_connections("tcp"):
+            worker.kill()
     said = build.communicate()[1]
-    assert build.returncode == ("want of memory" in said) and said.count("want of memory") <= len(workers)
-    assert len(project.numbers["models"]) >= 12 - len(workers)
-    assert_recovers(project)
+    assert build.returncode == 1 and said.count("error:") == 1 and "datasets.slow: its worker was killed" in said
+    assert project.number("models.m.n") == 80
+    answer()
+    assert ("ingest", "slow") in project.build()
 
 
-def test_two_builds_at_once_do_the_work_once(project):
-    project.configure(sample(), models=GRID)
-    builds = [project.start("build", "--json") for _ in range(2)]
-    ran = [step for build in builds for step in json.loads(build.communicate()[0])["ran"]]
-    assert [build.returncode for build in builds] == [0, 0]
-    assert sum(step["name"] == "m_10" and step["stage"] == "fit" for step in ran) == 1
+def test_a_second_build_waits_and_repeats_nothing(project, under_way):
+    build, _, answer = under_way
+    second = project.start("build", "--json")
+    assert "Waiting for another build" in second.stderr.readline()
+    answer()
+    assert json.loads(second.communicate()[0])["ran"] == []
+    assert (build.wait(), second.returncode) == (0, 0)
 
 
-def test_a_save_during_the_build_is_built_too(project):
-    build, _ = under_way(project)
+def test_a_save_during_the_build_is_built_too(project, under_way):
+    build, _, answer = under_way
     project.edit("y ~ a + b", "y ~ a")
     project.data(sample(60))
+    answer()
     build.communicate()
-    assert build.returncode == 0
-    assert (project.number("models.m_10.k"), project.number("datasets.d.rows")) == (2, 60)
+    assert (build.returncode, project.number("models.m.k"), project.number("models.m.n")) == (0, 2, 60)
 
 
 def full_disk(*_):

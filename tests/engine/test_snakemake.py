@@ -20,7 +20,7 @@ def prepare(project):
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
     project = prepare(Project(tmp_path_factory.mktemp("local")))
-    project.build()
+    project.build("--cores", "1")
     return project.results()
 
 
