@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from support import Refused, sample
@@ -51,3 +52,10 @@ def test_a_change_of_type_alone_is_validated_again(project):
     sample().astype({"hit": float}).to_parquet(project.root / "d.parquet")
     with pytest.raises(Refused, match="found float64"):
         project.compute()
+
+
+def test_dates_can_have_bounds(project):
+    frame = sample().assign(day=pd.date_range("2020-01-01", periods=80))
+    expect = [{"type": "expect_column_values_to_be_between", "column": "day", "min_value": "2020-01-03"}]
+    with pytest.raises(Refused, match="fails in 2 of 80 rows"):
+        project.fit(frame, "y ~ a", {"expect": expect})

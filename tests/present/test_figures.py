@@ -89,3 +89,8 @@ def test_a_million_rows_become_density_and_the_outlier_stays():
 )
 def test_tick_labels(positions, labels):
     assert tick_labels(np.array(positions, float), ".") == labels
+
+
+def test_a_figure_that_does_not_suit_a_model_warns_and_stops_nothing(project):
+    project.fit(sample(), "y ~ 1", figures=KINDS)
+    assert "the figure scatter is empty" in project.warnings

@@ -19,6 +19,7 @@ from regmill.problems import Problem
 
 _HEAD_CHARACTERS = 2_000_000
 _SAMPLE_CHARACTERS = 20_000
+_SAMPLE_LINE = 3000  # the search for a dialect is quadratic in a line's length
 
 
 def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
@@ -57,7 +58,9 @@ def _find_separator(head: str) -> str:
 
     if declared := re.match(r'"?sep=(.)', head):  # Excel's own hint
         return declared[1]
-    lines = [" ".join(filter(None, line.split(" "))) for line in head.replace("\0", "").splitlines()[:60]]
+    lines = [
+        " ".join(filter(None, line[:_SAMPLE_LINE].split(" "))) for line in head.replace("\0", "").splitlines()[:60]
+    ]
     sample = "\n".join(lines[: max(8, _SAMPLE_CHARACTERS // max(map(len, [*lines, " "])))])
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
     return (dialect and dialect.delimiter) or ","
@@ -74,6 +77,10 @@ def _rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
         for row in reader:
             yield row, (last := reader.line_num)
     except csv.Error:
+        if '"' not in text:
+            raise Problem(
+                f"line {last + 1} has a cell of over {csv.field_size_limit():,} characters. Is it a table?"
+            ) from None
         raise _open_quote(f"line {last + 1}") from None
 
 

@@ -2,10 +2,12 @@
 
 import logging
 import os
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
+from regmill.config.columnwise import kind_of
 from regmill.config.names import find_column
 from regmill.data.faults import ROW, refuse_faults, rows_where, user_columns
 from regmill.problems import Problem, blame, counted, listing, suggest
@@ -44,6 +46,12 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
             arguments[key] = found if several else found[0]
             columns += found
         refuse_faults(rows, columns)
+        if columns and kind_of(frame[columns[0]]) == "date":
+            arguments |= {
+                key: _moment(arguments[key], key)
+                for key in ("min_value", "max_value")
+                if isinstance(arguments.get(key), str)
+            }
     expectation = _expectation(given["type"], arguments)
     batch = batches.get_batch({"dataframe": rows[list(dict.fromkeys(columns)) or user_columns(rows.columns)]})
     # Only COMPLETE lists the offending rows, and it costs too much to ask for when all is well.
@@ -69,6 +77,14 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
         # Great Expectations passes these, though nothing was checked.
         return outcome | {"success": False, "message": f"{_describe(given)} found no values to check."}
     return outcome | {"message": _message(outcome)}
+
+
+def _moment(text: str, key: str) -> datetime:
+    """Left as text, a bound becomes a date, which pandas will not compare with its timestamps."""
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise Problem(f"'{text}' is not a date. Write it as 2020-01-31.", key) from None
 
 
 def _expectation(kind: str, arguments: dict[str, Any]) -> Any:

@@ -58,6 +58,8 @@ def _gunzip(file: io.BytesIO) -> io.BytesIO:
         with file, gzip.open(file) as stream:
             while unpacked.write(stream.read(1 << 24)):
                 _require_small(unpacked.tell())
+                if unpacked.tell() > max(limits.GZIP_RATIO * file.tell(), 1 << 28):
+                    raise Problem(f"the file unpacks to over {limits.GZIP_RATIO} times its size. Unpack it yourself.")
     except (OSError, EOFError, zlib.error) as error:
         raise Problem(f"the gzip file is damaged ({error}). Download it again.") from None
     unpacked.seek(0)

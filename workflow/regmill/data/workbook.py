@@ -33,9 +33,8 @@ def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
         sheets = {name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise Problem(
-            f"this is not a workbook that can be opened ({error}). Save it again, with no password."
-        ) from None
+        way_out = "Clear the stray cells far from the table" if "limit" in str(error) else "Save it without a password"
+        raise Problem(f"this is not a workbook that can be opened ({error}). {way_out}.") from None
     name = _data_sheet(sheets)
     rows = sheets[name]
     head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (options.get("header") or 0)]]

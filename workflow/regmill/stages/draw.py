@@ -4,8 +4,8 @@ from typing import Any
 
 from regmill.present.figures import lineups
 from regmill.present.figures.registry import MODEL_FIGURES
-from regmill.present.figures.sheet import Sheet
-from regmill.present.figures.subject import Subject
+from regmill.present.figures.sheet import Sheet, blank_sheet
+from regmill.present.figures.subject import NothingToDraw, Subject
 from regmill.present.tables.lineup import columns_of
 from regmill.stages.diagnose import OBSERVATIONS
 from regmill.stages.parquet import read_parquet
@@ -14,8 +14,16 @@ from regmill.stages.stored_fit import load_fit
 
 
 def run(spec: Json, inputs: Json) -> Product:
-    sheet = _of_lineup(spec, inputs) if "section" in spec else _of_model(spec, inputs)
-    return Product({}, {f"{spec['figure']}.{format}": sheet.save(format) for format in spec["formats"]})
+    warnings = []
+    try:
+        sheet = _of_lineup(spec, inputs) if "section" in spec else _of_model(spec, inputs)
+    except NothingToDraw:  # no failure, since one list under defaults has to serve every model
+        sheet = blank_sheet(1, spec["decimal"])
+        sheet.panels[0].frame("This model has no predictor to show here", "", "", [0, 1], [0, 1])
+        warnings.append([f"the figure {spec['figure']} is empty, as the model has no predictor for it", "figures"])
+    return Product(
+        {"warnings": warnings}, {f"{spec['figure']}.{format}": sheet.save(format) for format in spec["formats"]}
+    )
 
 
 def _of_model(spec: Json, inputs: Json) -> Sheet:

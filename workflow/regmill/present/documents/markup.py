@@ -24,7 +24,7 @@ def fill_markup(text: str, syntax: str, fills: Json, move: Move) -> str:
     edits = [
         (start, end, move.relink(text[start:end]))
         for start, end in find_links(text, syntax)
-        if context_at(start) == "prose" or _is_live(text, start)
+        if context_at(start) in ("prose", "script")
     ]
     for found in find_placeholders(text, syntax):
         if fill := fills.get(found.content):
@@ -38,14 +38,6 @@ def fill_markup(text: str, syntax: str, fills: Json, move: Move) -> str:
             parts += [text[position:start], replacement]
             position = end
     return "".join([*parts, text[position:]])
-
-
-def _is_live(text: str, position: int) -> bool:
-    """In a style sheet or a script's own tag, a link is followed rather than shown."""
-    opened = text.rfind("<", 0, position)
-    tag = text[opened:position].lower()
-    in_fence = text.count("```", 0, opened) % 2
-    return not in_fence and (tag.startswith("<style") or (tag.startswith("<script") and ">" not in tag))
 
 
 def _filled(fill: Json, syntax: str, context: str, move: Move) -> str:
@@ -69,11 +61,12 @@ def _value(text: str, syntax: str, context: str) -> str:
             if is_number
             else rf"\text{{{latex.escape(text)}}}"
         )
-    if syntax == "html" and not (is_number and context == "code"):  # a script would not decode the < of a p-value
+    if context == "script":  # where no entity is decoded, and a text must not be able to end its string
+        return text if is_number else re.sub(r"[^\w .,-]", " ", text)
+    if syntax == "html":
         return html.escape(text)
     if is_number or context == "maths":
         return text
-    # A code region may be raw HTML, such as a script or a comment.
     return re.sub(r"[`<>]", " ", plain.escape(text)) if context == "code" else markdown.escape(text)
 
 

@@ -13,17 +13,18 @@ _DELIMITED = r"""\$\$(?s:.){1,5000}?\$\$ | \\\((?s:.){1,2000}?\\\) | \\\[(?s:.){
     | \\begin\{(?P<environment>\w+\*?)\}(?s:.){1,9000}?\\end\{(?P=environment)\}"""
 # Pandoc's rule, which spares prices. Outside Markdown a single dollar is a currency.
 _DOLLARS = r"(?<!US)\$(?=\S)(?:[^$\n\\]|\\.|\n(?!\s*\n)){1,2000}?(?<=\S)\$(?![\d{])"
-_HTML_CODE = r"<(?P<tag>(?i:code|pre|script|style))\b(?s:.)*?(?:</(?P=tag)>|\Z) | <!--(?s:.)*?(?:-->|\Z)"
+_HTML_CODE = r"<(?P<tag>(?i:code|pre))\b(?s:.)*?(?:</(?P=tag)>|\Z) | <!--(?s:.)*?(?:-->|\Z)"
+_SCRIPT = r"(?P<script><(?P<element>(?i:script|style))\b(?s:.)*?(?:</(?P=element)>|\Z))"
 _MARKDOWN_CODE = r"""^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.)*?(?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
     | (?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\s*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"""
 # A placeholder is matched first, so that backticks inside it open no code.
 _SKIP = r"\{\{\ [^{}\n]{1,400}\}\} | \\[$`]"
 _REGIONS = {
     "markdown": re.compile(
-        f"{_SKIP} | (?P<code>{_MARKDOWN_CODE} | {_HTML_CODE}) | (?P<maths>{_DELIMITED} | {_DOLLARS})",
+        f"{_SKIP} | (?P<code>{_MARKDOWN_CODE} | {_HTML_CODE}) | {_SCRIPT} | (?P<maths>{_DELIMITED} | {_DOLLARS})",
         re.VERBOSE | re.MULTILINE,
     ),
-    "html": re.compile(f"{_SKIP} | (?P<code>{_HTML_CODE}) | (?P<maths>{_DELIMITED})", re.VERBOSE),
+    "html": re.compile(f"{_SKIP} | (?P<code>{_HTML_CODE}) | {_SCRIPT} | (?P<maths>{_DELIMITED})", re.VERBOSE),
     "office": re.compile(f"{_SKIP} | (?P<maths>{_DELIMITED})", re.VERBOSE),
 }
 
@@ -32,7 +33,7 @@ class Placeholder(NamedTuple):
     start: int
     end: int
     content: str
-    context: str  # prose, maths or code
+    context: str  # prose, maths, code that is shown, or a script or style sheet
     well_spaced: bool
 
     def use(self, place: str) -> dict[str, Any]:
@@ -40,7 +41,7 @@ class Placeholder(NamedTuple):
         kind, _, rest = words.partition(" ")
         kind, key = (kind, rest) if kind in ("table", "figure") and rest else ("number", words)
         found = {"kind": kind, "key": key, "format": format.strip("\"'“”") or None, "text": self.content}
-        return found | {"place": place, "optional": self.context == "code"}
+        return found | {"place": place, "optional": self.context in ("code", "script")}
 
 
 def find_placeholders(text: str, syntax: str) -> Iterator[Placeholder]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from regmill.present.figures.panel import BLACK, BLUE, GREY, RED, Panel, shorten
 from regmill.present.figures.sheet import Sheet, blank_sheet
-from regmill.present.figures.subject import MOST_PANELS
+from regmill.present.figures.subject import MOST_PANELS, NothingToDraw
 from regmill.present.number_text import format_value
 from regmill.present.tables.evaluation import BASELINE, measures_of
 from regmill.present.tables.regression import Column, arrange, label_of
@@ -24,6 +24,8 @@ def coefficients(columns: list[Column], options: Json, decimal: str) -> Sheet:
     if not options["keep"]:  # the intercept and fixed effects would crowd out the rest
         sizes = Counter(line.term for line in lines)
         lines = [line for line in lines if line.key != "Intercept" and sizes[line.term] < MOST_READ_LEVELS] or lines
+    if not lines:
+        raise NothingToDraw
     if len(columns) == 1:
         rows = {"": [(label_of(line, options), columns[0].numbers["terms"][line.key]) for line in lines]}
     else:

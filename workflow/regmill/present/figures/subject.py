@@ -8,11 +8,14 @@ from typing import Any
 from regmill.config.expression import Node
 from regmill.present.figures.sheet import Sheet, blank_sheet
 from regmill.present.labels import factor_label, outcome_label
-from regmill.problems import Problem
 from regmill.stats.fit import Fit
 
 Json = dict[str, Any]
 MOST_PANELS = 12
+
+
+class NothingToDraw(Exception):
+    """The model has no predictor of the kind that the figure shows."""
 
 
 @dataclass
@@ -44,7 +47,5 @@ class Subject:
 
     def sheet(self, panels: int = 1) -> Sheet:
         if not panels:
-            raise Problem(
-                "this figure needs a predictor that the model does not have. Take it out of figures:.", "figures"
-            )
+            raise NothingToDraw
         return blank_sheet(min(panels, MOST_PANELS), self.decimal)

@@ -92,6 +92,8 @@ def arrange(columns: list[Column], options: Json) -> tuple[list[Line], list[Line
     collapsed = named("collapse")
     hidden, kept = named("drop") | collapsed, named("keep") or lines
     shown = [line for key, line in (named("order") | kept).items() if key in kept and key not in hidden]
+    if not shown and not collapsed:
+        raise Problem("these options leave no coefficient to show. Keep at least one.", "drop")
     return shown, list({line.term: line for line in collapsed.values()}.values())
 
 
