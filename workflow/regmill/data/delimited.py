@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from regmill.config.text import decode
-from regmill.data.layout import HEAD_ROWS, Header, Rows, cut_table, find_header
+from regmill.data.header import HEAD_ROWS, Header, Rows, find_header
+from regmill.data.layout import cut_table
 from regmill.data.source import Cells, Source
 from regmill.problems import Problem
 

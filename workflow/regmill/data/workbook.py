@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from regmill import limits
-from regmill.data.layout import HEAD_ROWS, cut_table, find_header
+from regmill.data.header import HEAD_ROWS, find_header
+from regmill.data.layout import cut_table
 from regmill.data.source import Cells, Source
 from regmill.problems import Problem, listing, suggest
 

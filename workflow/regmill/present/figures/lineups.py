@@ -65,9 +65,10 @@ def chosen_models(selection: Json, decimal: str) -> Sheet:
     """The terms that all of them have are left out of the labels, which then show how the models differ."""
     listed = selection["model shares"]
     common = set.intersection(*(set(terms) for terms, _, _ in listed)) if len(listed) > 1 else set()
-    shares = [
-        (model_text(["…"] * bool(common) + [t for t in terms if t not in common]), *rest) for terms, *rest in listed
-    ]
+    shares = []
+    for terms, share, own in listed:
+        text = model_text(["…"] * bool(common) + [term for term in terms if term not in common])
+        shares.append((text if len(text) < 40 else shorten(f"{len(terms)} terms: {text}", 39), share, own))
     return _shares("The most chosen models", shares, decimal)
 
 
