@@ -11,6 +11,7 @@ import xxhash
 from regmill import limits
 from regmill.problems import Problem
 
+Json = dict[str, Any]
 CACHE = ".regmill"
 DOWNLOADS = f"{CACHE}/downloads"
 

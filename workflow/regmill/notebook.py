@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from regmill.config.schema import TableOptions
-from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS
+from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS, table_file
 from regmill.present.keys import look_up
 from regmill.present.tables.neutral import Cell, Table, number_cell
 from regmill.present.tables.regression import Column, Line, regression_table
@@ -40,9 +40,7 @@ class ShownTable:
         suffix = Path(path).suffix[1:].lower()
         if suffix not in (formats := [*TEXT_FORMATS, *ON_REQUEST]):
             raise ValueError(f"'{path}' must end in one of: {', '.join(formats)}.")
-        Path(path).write_bytes(
-            ON_REQUEST[suffix](self.table) if suffix in ON_REQUEST else TEXT_FORMATS[suffix](self.table).encode()
-        )
+        Path(path).write_bytes(table_file(self.table, suffix))
 
     __repr__ = as_text
     _repr_html_ = as_html
@@ -67,14 +65,14 @@ def regtable(
     options = TableOptions(order=list(order or []), digits=digits, title=title).model_dump()
     if stats is not None and not isinstance(stats, Mapping):
         raise ValueError("stats maps a row's label to a function of the result, as in {'AIC': lambda fit: fit.aic}.")
-    foot = stats and [[Cell(str(label)), *(_statistic(of(fit)) for fit in results)] for label, of in stats.items()]
+    foot = None
+    if stats is not None:
+        foot = [[Cell(str(label)), *(_statistic(of(fit)) for fit in results)] for label, of in stats.items()]
     estimators = list(map(_estimator, results))
     if len(set(estimators)) == 1 and estimators[0] != "OLS":
         notes.insert(0, f"Estimator: {estimators[0]}.")
     try:
-        table = regression_table(
-            list(map(_column, names, results)), options, notes, foot=None if stats is None else list(foot or [])
-        )
+        table = regression_table(list(map(_column, names, results)), options, notes, foot=foot)
     except Problem as problem:
         raise ValueError(f"order: {problem.message}") from None
     if len(set(estimators)) > 1:

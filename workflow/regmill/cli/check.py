@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
 
 def _report(findings: list[Finding], notes: list[str]) -> int:
     failures = [finding for finding in findings if finding.failure]
-    unshown = [one for one in failures if one.group == "drift" and " Shown at " not in str(one.failure)]
+    unshown = [one for one in failures if one.group == "drift" and not one.shown]
     left_out = set(unshown[_MOST_UNSHOWN:])
     lines = [str(finding.failure) for finding in failures if finding not in left_out]
     lines += [f"Numbers moved in {counted(len(left_out), 'more result')} that no document shows."] if left_out else []

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from regmill.cli.project import enter_project
-from regmill.engine.lock import take_lock
+from regmill.engine.lock import holding_lock
 from regmill.engine.state import all_states
 from regmill.engine.store import PARTIAL, keep_only
 from regmill.files import CACHE, DOWNLOADS
@@ -15,8 +15,7 @@ from regmill.problems import counted
 def run(arguments: Namespace) -> int:
     """The configs of one folder share its cache, so what any of them uses stays."""
     enter_project(arguments.config)
-    lock = take_lock()
-    try:
+    with holding_lock():
         states = all_states()
         count, size = keep_only({key for state in states for key in state["in_use"]})
         for file in Path(DOWNLOADS).glob("*"):
@@ -25,7 +24,5 @@ def run(arguments: Namespace) -> int:
                 file.unlink()
         for leftovers in (PARTIAL, f"{CACHE}/logs"):
             shutil.rmtree(leftovers, ignore_errors=True)
-    finally:
-        lock.release()
     print(f"Dropped {counted(count, 'unused result')} from the cache ({size / 1e6:.1f} MB).")
     return 0

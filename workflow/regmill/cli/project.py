@@ -57,13 +57,10 @@ def bring_up_to_date(config: str, arguments: Namespace, quiet: bool = False) -> 
 def built_ledger(config: str) -> Iterator["Ledger"]:
     """What the last build left, held still while it is read."""
     from regmill.engine.build import Build
-    from regmill.engine.lock import take_lock
+    from regmill.engine.lock import holding_lock
 
-    lock = take_lock()
-    try:
+    with holding_lock():
         ledger = Build.plan(config, []).ledger
         if ledger.snapshot.digests != read_state(config).get("sources"):
             raise UsageError("A file changed since the build, or the build could not be recorded. Run this again.")
         yield ledger
-    finally:
-        lock.release()

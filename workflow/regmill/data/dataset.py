@@ -10,7 +10,7 @@ from regmill.config.columnwise import as_text, kind_of
 from regmill.config.expression import parse_expression
 from regmill.config.names import find_column, match_column
 from regmill.data.column_types import type_columns
-from regmill.data.faults import ROW, evaluate, fault_column, rows_where
+from regmill.data.faults import ROW, evaluate, fault_column, rows_kept_by
 from regmill.data.source import Column, Source
 from regmill.problems import Problem, blame, counted, listing
 
@@ -44,9 +44,7 @@ def build_dataset(source: Source, options: dict[str, Any]) -> Dataset:
         with blame("filter"):
             if trouble := _inherited_trouble(dataset, condition):
                 raise Problem(f"it {trouble}")
-            dataset.kept = rows_where(condition, dataset.frame)
-            if not dataset.kept.any():
-                raise Problem(f"no row meets {condition}. Check the spelling and the letter case of its values.")
+            dataset.kept = rows_kept_by(condition, dataset.frame)
     for kind, cause in (("totals", "is labelled as a total"), ("units", "holds units or headings and no number")):
         if rows := source.reading.get("rows_left_out", {}).get(kind):
             dataset.warnings.append(f"row {listing(rows)} of the file {cause}, and was left out")

@@ -59,6 +59,14 @@ def rows_where(condition: str, frame: pd.DataFrame) -> np.ndarray:
     return values.to_numpy() == 1
 
 
+def rows_kept_by(condition: str, frame: pd.DataFrame) -> np.ndarray:
+    """As rows_where, for a filter, which must leave something."""
+    kept = rows_where(condition, frame)
+    if not kept.any():
+        raise Problem(f"no row meets {condition}. Check the spelling and the letter case of its values.")
+    return kept
+
+
 def _refuse(causes: pd.Series, frame: pd.DataFrame, subject: str) -> None:
     faulty = np.flatnonzero(causes.notna())
     if len(faulty):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from regmill.config.columnwise import Evaluator
 from regmill.config.expression import Node
-from regmill.data.faults import refuse_faults, rows_where
+from regmill.data.faults import refuse_faults, rows_kept_by, rows_where
 from regmill.problems import Problem, blame, counted
 
 
@@ -24,9 +24,7 @@ def draw_sample(frame: pd.DataFrame, rules: dict[str, Any]) -> Sample:
     eligible = np.ones(len(frame), bool)
     if condition := rules.get("filter"):
         with blame("filter"):
-            eligible = rows_where(condition, frame)
-            if not eligible.any():
-                raise Problem(f"no row meets {condition}. Check the spelling and the letter case of its values.")
+            eligible = rows_kept_by(condition, frame)
     excluded = np.zeros(len(frame), bool)
     for index, condition in enumerate(rules.get("exclude", [])):
         with blame("exclude", index, "where"):

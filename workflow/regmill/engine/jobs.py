@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from regmill.config.formula import parse_formula
 from regmill.engine.ledger import Ledger
 from regmill.plan.datasets import about
-from regmill.plan.tasks import RULES, NotReady, Task
+from regmill.plan.tasks import RULES, NotReady, Task, fit_of, ingest_of
 from regmill.problems import Problem
 
 CACHED = "cached"  # the chunk of a rule's tasks that have nothing to do; its receipt is there from the start
@@ -55,10 +55,10 @@ def _bytes_handled(ledger: Ledger, task: Task) -> int:
         return 2 * os.path.getsize(path) if path and os.path.isfile(path) else 0
     if task.section not in ("models", "selections"):
         members = getattr(config, task.section)[task.name].models
-        return max(_bytes_handled(ledger, Task("fit", "models", name)) for name in members)
+        return max(_bytes_handled(ledger, fit_of(name)) for name in members)
     model = ledger.project.model(task.name)
     try:
-        rows = ledger.record(Task("ingest", "datasets", str(model.dataset)))["rows"]
+        rows = ledger.record(ingest_of(model.dataset))["rows"]
         width = 1
         for term in parse_formula(model.formula).terms:
             columns = [(factor, about(ledger, model.dataset, factor.names()[0])) for factor in term]

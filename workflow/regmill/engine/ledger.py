@@ -10,9 +10,10 @@ from regmill.config.load import Project
 from regmill.engine import store
 from regmill.engine.snapshot import Snapshot
 from regmill.engine.versions import code_digest, library_versions
+from regmill.files import Json
 from regmill.plan.graph import lay_out
 from regmill.plan.reasons import explain
-from regmill.plan.tasks import RULES, Json, NotReady, Request, Task
+from regmill.plan.tasks import RULES, NotReady, Request, Task
 from regmill.problems import Problem
 
 

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -20,3 +22,12 @@ def take_lock() -> BaseFileLock:
     except OSError as error:
         raise UsageError(f"{CACHE}/ cannot be written: {error.strerror}. Mend that and build again.") from None
     return lock
+
+
+@contextmanager
+def holding_lock() -> Iterator[None]:
+    lock = take_lock()
+    try:
+        yield
+    finally:
+        lock.release()

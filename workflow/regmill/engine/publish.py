@@ -13,9 +13,8 @@ from regmill.config.formula import parse_formula
 from regmill.engine.ledger import Ledger
 from regmill.engine.state import State
 from regmill.engine.versions import code_digest
-from regmill.files import checksum, file_checksum, stamp, to_json
+from regmill.files import Json, checksum, file_checksum, stamp, to_json
 from regmill.plan.numbers import Numbers
-from regmill.plan.tasks import Json
 from regmill.problems import UsageError
 
 MANIFEST, NUMBERS = "manifest.json", "numbers.json"
@@ -39,13 +38,14 @@ def refuse_shared_folder(config: str, results: str) -> None:
 
 def publish(ledger: Ledger, last: State, partial: bool = False) -> dict[str, list[Any]]:
     """Returns each published file's checksum and stamp."""
-    results, wanted = ledger.project.config.results, _wanted_files(ledger)
+    results, origin = ledger.project.config.results, _origin(ledger)
+    wanted = _wanted_files(ledger, origin)
     known = last.get("published", {}) if last.get("results") == results else {}
     if not known and last.get("results") and _read_manifest(last["results"]).get("config") == ledger.project.file:
         _withdraw(last["results"], list(last["published"]))  # the config has moved to another folder
     as_left = MANIFEST in known and stamp(f"{results}/{MANIFEST}") == known[MANIFEST][1:]
     written = [*known, *([] if as_left else _read_manifest(results).get("files", {}))]
-    if partial and _covers(_read_manifest(results), ledger, wanted):
+    if partial and _covers(_read_manifest(results), origin, wanted):
         # As in a fresh clone: the other results are current, though the cache does not have them.
         wanted = {path: file for path, file in wanted.items() if path not in (MANIFEST, NUMBERS)}
     else:
@@ -68,8 +68,8 @@ def publish(ledger: Ledger, last: State, partial: bool = False) -> dict[str, lis
     return published
 
 
-def _covers(manifest: Json, ledger: Ledger, wanted: dict[str, _File]) -> bool:
-    same_origin = all(manifest.get(key) == value for key, value in _origin(ledger).items())
+def _covers(manifest: Json, origin: Json, wanted: dict[str, _File]) -> bool:
+    same_origin = all(manifest.get(key) == value for key, value in origin.items())
     return same_origin and wanted.keys() - {MANIFEST} < manifest["files"].keys()
 
 
@@ -90,7 +90,7 @@ def _origin(ledger: Ledger) -> Json:
     }
 
 
-def _wanted_files(ledger: Ledger) -> dict[str, _File]:
+def _wanted_files(ledger: Ledger, origin: Json) -> dict[str, _File]:
     files, made_by, steps = {}, {}, {}
     for task, step in ledger.steps.items():
         if (entry := ledger.entry(task)) is None:
@@ -104,7 +104,7 @@ def _wanted_files(ledger: Ledger) -> dict[str, _File]:
             if not file.startswith("_"):
                 path = f"{step.folder}/{entry['record'].get('published_as', {}).get(file, file)}".lstrip("/")
                 files[path], made_by[path] = _File(digest, f"{folder}/{file}"), name
-    manifest = _origin(ledger) | {"files": made_by | {NUMBERS: "publish"}, "steps": steps}
+    manifest = origin | {"files": made_by | {NUMBERS: "publish"}, "steps": steps}
     first, final = to_json(manifest, pretty=True), to_json(Numbers.of(ledger).tree, pretty=True)
     return {MANIFEST: _File(checksum(first), first), **files, NUMBERS: _File(checksum(final), final)}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from regmill.engine import workers
 from regmill.engine.build import Build
-from regmill.engine.lock import take_lock
+from regmill.engine.lock import holding_lock
 from regmill.engine.outcome import Outcome
 from regmill.engine.snakemake_link import run_snakemake
 from regmill.engine.verdict import foresee
@@ -28,8 +28,7 @@ class Runner:
 
     def build(self, names: list[str]) -> Outcome:
         ran: list[dict[str, str]] = []
-        lock = take_lock()
-        try:
+        with holding_lock():
             for _ in range(_ATTEMPTS):
                 build = Build.plan(self.config, names)
                 self.watched = dict(build.ledger.snapshot.stamps)
@@ -45,13 +44,10 @@ class Runner:
                 if not outcome.overtaken:
                     break
             return outcome
-        finally:
-            lock.release()
 
     def dry_run(self, names: list[str]) -> Outcome:
         """Reads changed data, since which models it affects depends on the columns. It publishes nothing."""
-        lock = take_lock()
-        try:
+        with holding_lock():
             build = Build.plan(self.config, names)
             wanted, build.wanted = build.wanted, [task for task in build.wanted if task.rule == "ingest"]
             reading = foresee(build.ledger, build.wanted).ran
@@ -62,8 +58,6 @@ class Runner:
             read = [step for step in reading if step not in outcome.ran]
             outcome.ran, outcome.cached = read + outcome.ran, outcome.cached - len(read)
             return outcome
-        finally:
-            lock.release()
 
     def _drive(self, build: Build) -> None:
         """In a thread, where Snakemake leaves the signals alone, so that Ctrl-C need not wait for running jobs."""

@@ -20,13 +20,13 @@ from regmill.problems import UsageError
 _commanded: list[Build] = []  # the build that the regmill command is running in this process
 
 
-def run_snakemake(build: Build, cores: int, passed_on: list[str]) -> bool:
+def run_snakemake(build: Build, cores: int, passed_on: list[str]) -> None:
     from snakemake.cli import args_to_api
 
     parser, arguments = _parse(cores, tuple(passed_on))
     _commanded[:] = [build]
     try:
-        return bool(args_to_api(copy.copy(arguments), parser))
+        args_to_api(copy.copy(arguments), parser)
     finally:
         _commanded.clear()
 

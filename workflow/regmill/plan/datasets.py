@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from regmill.config.expression import parse_expression
 from regmill.config.names import find_column, match_column
-from regmill.plan.tasks import Json, Request, Task, View, ingest_of
+from regmill.files import Json
+from regmill.plan.tasks import Request, Task, View, ingest_of
 from regmill.problems import ConfigPath, Problem, blame
 
 _READING = ("url", "sha256", "statsmodels", "sheet", "header", "separator", "decimal", "encoding", "missing")

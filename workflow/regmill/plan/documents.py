@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator
 
 from regmill.config.references import FILLED_DOCUMENTS
+from regmill.files import Json
 from regmill.plan.numbers import Numbers
-from regmill.plan.tasks import Json, NotReady, Request, Task, View
+from regmill.plan.tasks import NotReady, Request, Task, View
 from regmill.present.keys import SECTIONS, UnknownKey
 from regmill.present.number_text import format_value
 from regmill.problems import Problem, suggest
@@ -75,7 +76,7 @@ def _figure(view: View, words: str) -> tuple[Json, Task]:
     name, _, kind = words.partition(" ")
     source = owner_of(view, "draw", name, kind)
     files = view.files(source)
-    file = next(f"{kind}.{suffix}" for suffix in ("png", "svg", "pdf") if f"{kind}.{suffix}" in files)
+    file = min(files, key=_preference)
     return {"figure": files[file], "file": f"{view.steps[source].folder}/{file}", "alt": f"{name}: {kind}"}, source
 
 

@@ -2,8 +2,9 @@
 
 from regmill.config import schema
 from regmill.config.formula import parse_formula
+from regmill.files import Json
 from regmill.plan import datasets, models, tables
-from regmill.plan.tasks import Json, Request, Task, View, diagnosis_of, fit_of, ingest_of
+from regmill.plan.tasks import Request, Task, View, diagnosis_of, fit_of, ingest_of
 
 
 def kinds_for(model: schema.Model) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from regmill.config import schema
 from regmill.config.expression import parse_expression
 from regmill.config.formula import Formula, parse_formula
+from regmill.files import Json
 from regmill.plan.datasets import about, coding, read_columns
-from regmill.plan.tasks import WITH_EXCLUDED, Json, Request, Task, View, fit_of, ingest_of, refit_of
+from regmill.plan.tasks import WITH_EXCLUDED, Request, Task, View, fit_of, ingest_of, refit_of
 from regmill.problems import ConfigPath, Problem
 
 Used = list[tuple[ConfigPath, str]]

@@ -4,7 +4,8 @@ from typing import Any
 
 from regmill.config.expression import parse_expression
 from regmill.config.scalar import evaluate_scalar
-from regmill.plan.tasks import WITH_EXCLUDED, Json, NotReady, Task, View, fit_of, refit_of
+from regmill.files import Json
+from regmill.plan.tasks import WITH_EXCLUDED, NotReady, Task, View, fit_of, refit_of
 from regmill.present.keys import SECTIONS, UnknownKey, look_up
 from regmill.problems import Problem
 

@@ -1,6 +1,6 @@
 """Why a task runs, in the user's terms: the difference between its spec and the one that it last ran with."""
 
-from regmill.plan.tasks import Json
+from regmill.files import Json
 from regmill.problems import listing
 
 _PHRASES = {

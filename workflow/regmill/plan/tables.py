@@ -2,8 +2,9 @@
 
 from regmill.config import schema
 from regmill.config.formula import parse_formula
+from regmill.files import Json
 from regmill.plan import datasets, models
-from regmill.plan.tasks import WITH_EXCLUDED, Json, Request, Task, View, diagnosis_of, fit_of, ingest_of, refit_of
+from regmill.plan.tasks import WITH_EXCLUDED, Request, Task, View, diagnosis_of, fit_of, ingest_of, refit_of
 
 
 def table(view: View, task: Task) -> Request:

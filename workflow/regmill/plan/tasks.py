@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from regmill.config.load import Project
+from regmill.files import Json
 from regmill.problems import ConfigPath
-
-Json = dict[str, Any]
 
 
 class Rule(NamedTuple):

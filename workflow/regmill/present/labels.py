@@ -1,8 +1,6 @@
 """What readers call a column, a factor and a coefficient."""
 
-from typing import Any
-
-Json = dict[str, Any]
+from regmill.files import Json
 
 
 def column_label(name: str, labels: Json, with_unit: bool = False) -> str:

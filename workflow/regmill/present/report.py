@@ -3,11 +3,11 @@
 from typing import Any
 from urllib.parse import quote
 
+from regmill.files import Json
 from regmill.present.formats import html
 from regmill.present.formats.html import escape
 from regmill.present.tables.neutral import Table
 
-Json = dict[str, Any]
 _HEADINGS = {
     "datasets": "Data checks", "models": "Models", "comparisons": "Comparisons", "tables": "Tables",
     "selections": "Selections", "evaluations": "Evaluations",

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from regmill.config.expression import parse_expression
 from regmill.engine.ledger import Ledger
+from regmill.files import Json
 from regmill.plan.reasons import explain
-from regmill.plan.tasks import Json
 from regmill.present.number_text import format_value
 from regmill.problems import Problem, counted, listing
 from regmill.review.finding import Finding
@@ -31,40 +31,45 @@ class Move(NamedTuple):
 def check_drift(ledger: Ledger, lock: Json) -> Iterator[Finding]:
     """What documents show comes first. An entry that was added or removed since has not moved."""
     places = Places(ledger)
-    causes, shown, summaries = _Causes(ledger, lock), list[Finding](), list[Finding]()
+    causes = _Causes(ledger, lock)
+    findings = list(_moved_numbers(places, causes, lock["numbers"]))
+    named = {place for finding in findings if finding.shown for place in places.of_entry.get(finding.name, [])}
+    for entry, digest in table_digests(ledger).items():
+        unnamed = [place for place in places.of_table[entry] if place not in named]
+        if unnamed and digest != lock["tables"].get(entry, digest):
+            text = f"{entry}: it prints other numbers, as {causes.of(entry, 'its options changed')}."
+            findings.append(_shown_at(entry, text, unnamed))
+    yield from sorted(
+        findings, key=lambda finding: (not finding.shown, finding.shown and finding.name not in places.of_key)
+    )
+
+
+def _moved_numbers(places: Places, causes: "_Causes", accepted: Json) -> Iterator[Finding]:
     for section, entries in places.numbers.tree.items():
         for name, now in entries.items():
-            entry, accepted = f"{section}.{name}", lock["numbers"].get(section, {})
-            if name not in accepted or (section, name) in places.numbers.unfinished:
-                continue
-            moves = list(_moves({name: accepted[name]}, {name: now}, f"{section}."))
-            for move in (move for move in moves if move.key in places.of_key):
-                text = (
-                    f"{_change(move, places)}, as {causes.of(entry)}. Shown at {listing(places.of_key[move.key], 200)}."
-                )
-                shown.append(Finding("drift", move.key, text))
-            if rest := [move for move in moves if move.key not in places.of_key]:
-                # Estimates say most about what happened.
-                rest.sort(key=lambda move: not move.key.endswith(".estimate") or ".Intercept." in move.key)
-                text = f"{entry}: {counted(len(rest), 'number')} moved, as {causes.of(entry)}."
-                text += f" Shown at {listing(places.of_entry[entry], 200)}." if entry in places.of_entry else ""
-                text += "".join(f"\n  {_change(move, places)}" for move in rest[:_EXAMPLES])
-                (shown if entry in places.of_entry else summaries).append(Finding("drift", entry, text))
-            elif not moves:
-                summaries.append(Finding("drift", entry))
-    named = {place for finding in shown for place in places.of_entry.get(finding.name, [])}
-    for entry, digest in table_digests(ledger).items():
-        if digest != lock["tables"].get(entry, digest) and (
-            unnamed := [p for p in places.of_table[entry] if p not in named]
-        ):
-            cause = causes.of(entry, "its options changed")
-            shown.append(
-                Finding(
-                    "drift", entry, f"{entry}: it prints other numbers, as {cause}. Shown at {listing(unnamed, 200)}."
-                )
-            )
-    yield from sorted(shown, key=lambda finding: finding.name not in places.of_key)
-    yield from summaries
+            if name in accepted.get(section, {}) and (section, name) not in places.numbers.unfinished:
+                moves = list(_moves({name: accepted[section][name]}, {name: now}, f"{section}."))
+                yield from _findings(f"{section}.{name}", moves, places, causes)
+
+
+def _findings(entry: str, moves: list[Move], places: Places, causes: "_Causes") -> Iterator[Finding]:
+    """One for each number that a document shows, and one for the rest of the entry."""
+    if not moves:
+        yield Finding("drift", entry)
+        return
+    cause = causes.of(entry)
+    for move in (move for move in moves if move.key in places.of_key):
+        yield _shown_at(move.key, f"{_change(move, places)}, as {cause}.", places.of_key[move.key])
+    if rest := [move for move in moves if move.key not in places.of_key]:
+        # Estimates say most about what happened.
+        rest.sort(key=lambda move: not move.key.endswith(".estimate") or ".Intercept." in move.key)
+        examples = "".join(f"\n  {_change(move, places)}" for move in rest[:_EXAMPLES])
+        text = f"{entry}: {counted(len(rest), 'number')} moved, as {cause}."
+        yield _shown_at(entry, text, places.of_entry.get(entry, []), examples)
+
+
+def _shown_at(name: str, text: str, where: list[str], examples: str = "") -> Finding:
+    return Finding("drift", name, text + (f" Shown at {listing(where, 200)}." if where else "") + examples, bool(where))
 
 
 def _moves(old: Json, new: Json, prefix: str) -> Iterator[Move]:

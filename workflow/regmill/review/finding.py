@@ -7,3 +7,4 @@ class Finding(NamedTuple):
     group: str  # build, claims or drift
     name: str
     failure: str | None = None
+    shown: bool = False  # by a document

@@ -6,15 +6,12 @@ import orjson
 
 from regmill.config.text import decode
 from regmill.engine.ledger import Ledger
-from regmill.files import checksum, replace_file, to_json
+from regmill.files import Json, checksum, replace_file, to_json
 from regmill.plan.numbers import Numbers
-from regmill.plan.tasks import Json
 from regmill.present.tables.neutral import Table
 from regmill.problems import Problem, UsageError
 
 FORMAT = 1
-# Keys of other stages change with every release, and would pass for a cause.
-_NO_CAUSE = ("fit", "fits")
 
 
 def lock_path(config: str) -> str:
@@ -39,7 +36,7 @@ def made_from(ledger: Ledger) -> Json:
         if task.rule in ("ingest", "select", "fit", "diagnose", "evaluate") and not task.part and ledger.is_done(task):
             own = found.setdefault(f"{task.section}.{task.name}", {})
             for key, value in ledger.request(task).spec.items():
-                if value and key not in _NO_CAUSE:
+                if value and key != "fit":  # a fit's key changes with every release, and would pass for a cause
                     own[key] = own[key] | value if key == "columns" and key in own else value
     for section in ("comparisons", "tables"):
         for name, lineup in getattr(ledger.project.config, section).items():

@@ -3,7 +3,8 @@
 import math
 from functools import lru_cache
 
-from regmill.stages.product import Json, Product
+from regmill.files import Json
+from regmill.stages.product import Product
 from regmill.stages.stored_fit import load_fit
 from regmill.stats.inference import nested_test
 

@@ -1,8 +1,9 @@
 """A model in words: its summary, its verdicts and its slopes."""
 
+from regmill.files import Json
 from regmill.present.words.summary import as_html, as_text, summarise_model
 from regmill.present.words.verdicts import Evidence, judge_model
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

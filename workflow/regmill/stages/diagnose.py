@@ -7,10 +7,11 @@ import pandas as pd
 
 from regmill.config.columnwise import as_text
 from regmill.data.faults import ROW, rows_where
+from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
 from regmill.problems import Problem, blame, counted, listing
 from regmill.stages.parquet import to_parquet
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 from regmill.stages.stored_fit import design_of, fitted_rows, load_fit
 from regmill.stats import collinearity, effects, robustness
 from regmill.stats.box_cox import box_cox

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from regmill.files import Json
 from regmill.present.figures import lineups
 from regmill.present.figures.registry import MODEL_FIGURES
 from regmill.present.figures.sheet import Sheet, blank_sheet
@@ -9,7 +10,7 @@ from regmill.present.figures.subject import NothingToDraw, Subject
 from regmill.present.tables.lineup import columns_of
 from regmill.stages.diagnose import OBSERVATIONS
 from regmill.stages.parquet import read_parquet
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 from regmill.stages.stored_fit import load_fit
 
 

@@ -7,9 +7,10 @@ from regmill import limits
 from regmill.config.formula import parse_formula
 from regmill.data.faults import ROW
 from regmill.data.sample import draw_sample
+from regmill.files import Json
 from regmill.problems import Problem, blame, counted, listing
 from regmill.stages.parquet import read_dataset, to_parquet
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 from regmill.stages.splits import Fold, split_rows
 from regmill.stats.evaluation import Recipe, drift, forecast, leave_one_out, score
 

@@ -1,10 +1,10 @@
 """Every number, formatted once, for decks that are not filled in by regmill."""
 
-from regmill.files import to_json
+from regmill.files import Json, to_json
 from regmill.present.keys import flatten
 from regmill.present.number_files import latex_file, quarto_variables, typst_file
 from regmill.present.number_text import format_value
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 
 from regmill.data.sample import draw_sample
+from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
 from regmill.problems import blame
 from regmill.stages.parquet import read_dataset
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 from regmill.stages.stored_fit import ESTIMATE, ROWS, design_of, only, pack_estimate, unpack_rows
 from regmill.stats.covariance import Errors, sequence_in
 from regmill.stats.design import Design, shape_of
 from regmill.stats.fit import fit_model, information_criteria
-from regmill.stats.inference import coefficient_table, overall_test
+from regmill.stats.inference import TERM_FIELDS, coefficient_table, overall_test
 from regmill.stats.penalty import shrink
-
-_FIELDS = ("estimate", "se", "statistic", "p", "low", "high")
 
 
 def run(spec: Json, inputs: Json) -> Product:
@@ -65,7 +64,7 @@ def _penalised(spec: Json, design: Design, weights: np.ndarray | None) -> Produc
     numbers["r2"] = float(1 - np.average(residuals**2, weights=weights) / np.average(spread**2, weights=weights))
     numbers["lambda"] = shrunk.strength
     estimates = zip(design.coefficients, shrunk.coefficients.tolist(), strict=True)
-    numbers["terms"] = {one.key: dict.fromkeys(_FIELDS) | {"estimate": value} for one, value in estimates}
+    numbers["terms"] = {one.key: dict.fromkeys(TERM_FIELDS) | {"estimate": value} for one, value in estimates}
     path = {"lambda": shrunk.strengths.tolist(), "coefficients": shrunk.path.T.tolist()}
     path["errors"] = None if shrunk.errors is None else shrunk.errors.tolist()
     return Product({"numbers": numbers, "path": path})

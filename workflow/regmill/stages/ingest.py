@@ -11,9 +11,9 @@ from regmill.data.download import download
 from regmill.data.faults import ROW, fault_column
 from regmill.data.readers import read_bundled, read_file
 from regmill.data.source import Source
-from regmill.files import checksum, read_unchanged, to_json
+from regmill.files import Json, checksum, read_unchanged, to_json
 from regmill.stages.parquet import DATA, UNFILTERED, to_parquet
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

@@ -4,13 +4,13 @@ import posixpath
 
 from regmill.config.references import SCANNED_DOCUMENTS
 from regmill.config.text import decode
-from regmill.files import read_unchanged
+from regmill.files import Json, read_unchanged
 from regmill.present.documents.links import Move
 from regmill.present.documents.markup import SYNTAXES, fill_markup
 from regmill.present.formats.office_zip import unzip, zip_parts
 from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

@@ -1,7 +1,8 @@
 """The report of everything that was built."""
 
+from regmill.files import Json
 from regmill.present.report import report_page
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

@@ -1,12 +1,12 @@
 """The numbers, tables and figures that a document uses, and where."""
 
 from regmill.config.text import decode
-from regmill.files import read_unchanged
+from regmill.files import Json, read_unchanged
 from regmill.present.documents.markup import SYNTAXES, scan_markup
 from regmill.present.documents.sources import included_results, scan_source
 from regmill.present.formats.office_zip import unzip
 from regmill.problems import Problem
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

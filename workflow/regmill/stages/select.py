@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from regmill.config.formula import Formula, term_key, term_name
 from regmill.data.sample import draw_sample
+from regmill.files import Json
 from regmill.problems import Problem
 from regmill.stages.parquet import read_dataset
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 from regmill.stages.stored_fit import design_of, only
 from regmill.stats.selection import Stability, measure_stability, select_terms
 

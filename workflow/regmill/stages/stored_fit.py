@@ -9,9 +9,9 @@ import pandas as pd
 
 from regmill.config.formula import parse_formula
 from regmill.data.faults import refuse_faults
+from regmill.files import Json
 from regmill.problems import blame
 from regmill.stages.parquet import read_dataset
-from regmill.stages.product import Json
 from regmill.stats.design import Design
 from regmill.stats.fit import Estimate, Fit, restore_fit
 

@@ -1,6 +1,7 @@
 """The tables of a dataset, a line-up, a comparison, a selection or an evaluation, in every format."""
 
-from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS
+from regmill.files import Json
+from regmill.present.formats.registry import TEXT_FORMATS, table_file
 from regmill.present.tables.criteria import common_rows_note, criteria_table
 from regmill.present.tables.descriptive import descriptive_table
 from regmill.present.tables.evaluation import evaluation_table
@@ -8,16 +9,12 @@ from regmill.present.tables.lineup import lineup_table
 from regmill.present.tables.neutral import Table
 from regmill.present.tables.selection import selection_tables
 from regmill.problems import blame
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:
-    tables, files = _tables(spec, inputs), dict[str, bytes]()
-    for name, table in tables.items():
-        files |= {f"{name}.{suffix}": render(table).encode() for suffix, render in TEXT_FORMATS.items()}
-        files |= {
-            f"{name}.{suffix}": ON_REQUEST[suffix](table) for suffix in spec.get("options", {}).get("formats", [])
-        }
+    tables, suffixes = _tables(spec, inputs), [*TEXT_FORMATS, *spec.get("options", {}).get("formats", [])]
+    files = {f"{name}.{suffix}": table_file(table, suffix) for name, table in tables.items() for suffix in suffixes}
     return Product({"tables": {name: table.to_record() for name, table in tables.items()}}, files)
 
 

@@ -3,9 +3,9 @@
 import os
 
 from regmill.data.expectations import check_expectations
-from regmill.files import to_json
+from regmill.files import Json, to_json
 from regmill.stages.parquet import DATA, UNFILTERED, read_dataset
-from regmill.stages.product import Json, Product
+from regmill.stages.product import Product
 
 
 def run(spec: Json, inputs: Json) -> Product:

@@ -63,8 +63,8 @@ def orthonormalise(design: Design, weights: np.ndarray | None) -> Basis:
 def _collinear(design: Design, r: np.ndarray, column: int) -> Problem:
     name, term = design.coefficients[column].name, design.coefficients[column].term
     shares = np.abs(scipy.linalg.solve_triangular(r[:column, :column], r[:column, column])) if column else np.zeros(0)
-    others = [design.coefficients[index].name for index in np.flatnonzero(shares > 1e-7)]
     involved = [design.coefficients[index] for index in np.flatnonzero(shares > 1e-7)]
+    others = [one.name for one in involved]
     rest = list(dict.fromkeys(one.name for one in involved if one.parts and one.term != term))
     if len(others) > 12 and 0 < len(rest) < 4:
         return Problem(f"{listing(rest)} is collinear with {term}: it does not vary within its levels. Take one out.")

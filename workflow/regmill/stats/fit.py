@@ -102,6 +102,13 @@ class Fit:
     def leverage(self) -> np.ndarray:
         return leverages(self.basis.q)
 
+    def with_covariance(self, covariance: np.ndarray) -> "Fit":
+        return replace(self, estimate=replace(self.estimate, covariance=covariance))
+
+    def errors_along(self, on_basis: np.ndarray) -> np.ndarray:
+        """Of each row's combination of the coefficients on the basis."""
+        return np.sqrt(np.einsum("ij,ij->i", on_basis @ self.estimate.covariance, on_basis).clip(0))
+
     @cached_property
     def classical_errors(self) -> np.ndarray:
         return np.linalg.norm(self.basis.t, axis=1) * np.sqrt(self.dispersion)
@@ -109,8 +116,7 @@ class Fit:
     @cached_property
     def errors(self) -> np.ndarray:
         """NaN where a sandwich leaves only rounding, as it does for a cluster's own dummy."""
-        t = self.basis.t
-        errors = np.sqrt(np.einsum("ij,ij->i", t @ self.estimate.covariance, t).clip(0))
+        errors = self.errors_along(self.basis.t)
         return np.where(errors < 1e-6 * self.classical_errors, np.nan, errors)
 
 
@@ -120,7 +126,7 @@ def fit_model(design: Design, family: str, weights: np.ndarray | None, errors: E
     if errors.kind != "classical":
         covariance = robust_covariance(fit.basis.q, fit.pearson, errors)
         df = float(errors.clusters.max()) if errors.clusters is not None and fit.is_linear else fit.df
-        fit = replace(fit, estimate=replace(fit.estimate, covariance=covariance), df=df)
+        fit = replace(fit.with_covariance(covariance), df=df)
     return fit, measures
 
 
@@ -150,7 +156,7 @@ def _least_squares(design: Design, weights: np.ndarray | None) -> tuple[Fit, dic
     estimate = Estimate(basis.t @ result.params, result.params, result.cov_params())
     fit = Fit(design, "gaussian", weights, basis, estimate, float(result.df_resid))
     if exact := fit.deviance == 0:
-        fit = replace(fit, estimate=replace(estimate, covariance=np.zeros((fit.k, fit.k))))
+        fit = fit.with_covariance(np.zeros((fit.k, fit.k)))
     explains = fit.k > intercept
     return fit, {
         "r2": float(result.rsquared) if explains else 0.0,

@@ -11,6 +11,7 @@ from regmill.config.formula import term_key
 from regmill.stats.fit import Fit
 
 LEVEL = 0.95
+TERM_FIELDS = ("estimate", "se", "statistic", "p", "low", "high")
 
 
 def critical_value(df: float | None) -> float:
@@ -19,8 +20,7 @@ def critical_value(df: float | None) -> float:
 
 
 def contrast_errors(fit: Fit, contrasts: np.ndarray) -> np.ndarray:
-    on_basis = contrasts @ fit.basis.t
-    return np.sqrt(np.einsum("ij,ij->i", on_basis @ fit.estimate.covariance, on_basis).clip(0))
+    return fit.errors_along(contrasts @ fit.basis.t)
 
 
 def infer(estimates: np.ndarray, errors: np.ndarray, df: float | None) -> list[dict[str, float]]:
@@ -31,8 +31,7 @@ def infer(estimates: np.ndarray, errors: np.ndarray, df: float | None) -> list[d
         test = ContrastResults(t=statistics, df_denom=df)
     margin = critical_value(df) * errors
     columns = (estimates, errors, statistics, np.atleast_1d(test.pvalue), estimates - margin, estimates + margin)
-    fields = ("estimate", "se", "statistic", "p", "low", "high")
-    return [dict(zip(fields, row, strict=True)) for row in np.column_stack(columns).tolist()]
+    return [dict(zip(TERM_FIELDS, row, strict=True)) for row in np.column_stack(columns).tolist()]
 
 
 def coefficient_table(fit: Fit) -> dict[str, dict[str, float]]:

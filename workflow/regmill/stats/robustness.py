@@ -1,6 +1,5 @@
 """Which rows and groups stand out, and how many standard errors they move a coefficient."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,7 +58,7 @@ def without_each_group(fit: Fit, codes: np.ndarray, names: list[str]) -> tuple[d
 
 def errors_if_clustered(fit: Fit, codes: np.ndarray) -> dict[str, float]:
     covariance = robust_covariance(fit.basis.q, fit.pearson, Errors("cluster", codes))
-    errors = replace(fit, estimate=replace(fit.estimate, covariance=covariance)).errors
+    errors = fit.with_covariance(covariance).errors
     return dict(zip((one.key for one in fit.design.coefficients), errors.tolist(), strict=True))
 
 

@@ -1,14 +1,13 @@
 """Markdown and HTML documents. Only placeholders and relative links change."""
 
 import re
-from typing import Any
 from urllib.parse import quote
 
+from regmill.files import Json
 from regmill.present.documents.links import Move, find_links
 from regmill.present.documents.placeholders import Placeholder, context_finder, find_placeholders, line_finder
 from regmill.present.formats import html, latex, markdown, plain
 
-Json = dict[str, Any]
 SYNTAXES = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 _NUMBER = re.compile(r"(< )?[-+]?[\d.,\u202f]+(e[-+]\d+|%)?")
 

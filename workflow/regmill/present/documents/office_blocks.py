@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from regmill.files import Json
 from regmill.present.documents.office import text_of
 from regmill.present.documents.placeholders import find_placeholders
 from regmill.present.formats import plain, word
-from regmill.present.tables.neutral import Cell, Table
+from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
 
-Json = dict[str, Any]
 _NO_STYLE_NO_GRID = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 
 
@@ -87,8 +87,7 @@ def _slide_table(shapes: Any, fill: Json, left: int, top: int, width: int, heigh
     from pptx.enum.text import PP_ALIGN
 
     table: Table = fill["table"]
-    blocks = [[list(map(Cell, table.header))], *table.blocks]
-    lengths = [max(len(cell.plain) for cell in cells) + 3 for cells in zip(*blocks[0], *table.rows, strict=True)]
+    lengths = table.widths
     titles = [table.title] if table.title else []
     count = len(titles) + 1 + len(table.rows) + bool(table.notes)
     size = int(min(20 * 12700, height / (1.3 * (count + len(table.notes))), width / (0.55 * sum(lengths))))
@@ -114,7 +113,7 @@ def _slide_table(shapes: Any, fill: Json, left: int, top: int, width: int, heigh
             write(cells[0], texts, side, scale)
 
     across(titles, "c", 1)
-    for block in blocks:
+    for block in table.headed_blocks:
         for row in block:
             for target, cell, side in zip(next(lines).cells, row, table.alignments, strict=True):
                 write(target, [cell.plain], side)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regmill.files import Json
 from regmill.present.figures.panel import BLACK, BLUE, GREY, RED, Panel, shorten
 from regmill.present.figures.sheet import Sheet, blank_sheet
 from regmill.present.figures.subject import MOST_PANELS, NothingToDraw
@@ -14,7 +15,6 @@ from regmill.present.tables.regression import Column, arrange, label_of
 from regmill.present.tables.selection import model_text
 from regmill.stats.robustness import MOST_READ_LEVELS
 
-Json = dict[str, Any]
 _MOST_NAMED = 30
 
 

@@ -26,6 +26,8 @@ def scatter(subject: Subject) -> Sheet:
         return sheet
     (panel,), bands = sheet.panels, predict(fit, along.matrix)
     _frame(panel, subject, along, [bands[edge] for edge in ("ci_low", "ci_high", "pi_low", "pi_high")])
+    x, y = _spread(along), fit.design.outcome
+    panel.points(x, y)
     has_interval = np.isfinite(bands["pi_low"]).all()
     if along.levels:
         if has_interval:
@@ -41,7 +43,7 @@ def scatter(subject: Subject) -> Sheet:
             panel.band(along.grid, bands["pi_low"], bands["pi_high"], GREY, 0.15, "95% prediction interval")
         panel.band(along.grid, bands["ci_low"], bands["ci_high"], RED, 0.28, "95% confidence interval")
         panel.line(along.grid, bands["fit"], label="Fit")
-    panel.name_extremes(_spread(along), fit.design.outcome, subject.observed("cooks"), subject.names)
+    panel.name_extremes(x, y, subject.observed("cooks"), subject.names)
     panel.legend()
     return sheet
 
@@ -50,7 +52,7 @@ def _by_group(panel: Panel, subject: Subject, along: Profile) -> None:
     """A line and its confidence band per group. Prediction bands would hide one another."""
     bands = {level: predict(subject.fit, matrix) for level, (_, matrix) in along.by_group.items()}
     _frame(
-        panel, subject, along, [band[edge] for band in bands.values() for edge in ("ci_low", "ci_high")], points=False
+        panel, subject, along, [band[edge] for band in bands.values() for edge in ("ci_low", "ci_high")], along.group
     )
     outcome, name = subject.fit.design.outcome, column_label(str(along.group), subject.labels)
     for (level, band), colour, marker in zip(bands.items(), COLOURS, "osD^v", strict=False):
@@ -68,13 +70,14 @@ def _by_group(panel: Panel, subject: Subject, along: Profile) -> None:
 def influence(subject: Subject) -> Sheet:
     sheet, fit, along = _along_first(subject)
     (panel,), distances = sheet.panels, subject.observed("cooks")
-    flagged, curves = distances > 4 / fit.n, {"All rows": fit.estimate.coefficients}
+    flagged, curves = subject.observed("influential"), {"All rows": fit.estimate.coefficients}
     if flagged.any():
         without = coefficients_without_groups(fit, np.where(flagged, 0, -1))[0]
         curves[f"Without the {flagged.sum():,} above 4/n"] = without
     lines = {label: fit.response(along.matrix @ coefficients) for label, coefficients in curves.items()}
     _frame(panel, subject, along, list(lines.values()))
     x, y = _spread(along), fit.design.outcome
+    panel.points(x, y)
     if flagged.sum() <= 300:
         panel.marks(x[flagged], y[flagged], RED, 8, marker="D", zorder=2.6)
     for (label, values), colour, style in zip(lines.items(), (BLACK, RED), ("-", "--"), strict=False):
@@ -93,16 +96,13 @@ def _spread(along: Profile) -> np.ndarray:
     return along.observed + jitter(len(along.observed)) if along.levels else along.observed
 
 
-def _frame(panel: Panel, subject: Subject, along: Profile, curves: list[np.ndarray], points: bool = True) -> None:
+def _frame(panel: Panel, subject: Subject, along: Profile, curves: list[np.ndarray], group: str | None = None) -> None:
+    """`group` is a predictor that the curves vary, rather than hold at its typical value."""
     design, x = subject.fit.design, _spread(along)
     first, *others = design.formula.predictors
-    title = (
-        "Other predictors at their mean or commonest level" if set(others) - {None if points else along.group} else ""
-    )
+    title = "Other predictors at their mean or commonest level" if set(others) - {group} else ""
     ends = np.concatenate([[design.outcome.min(), design.outcome.max()], *curves])
     panel.frame(title, column_label(first, subject.labels, True), subject.outcome, x, ends, legend=True)
-    if points:
-        panel.points(x, design.outcome)
     if along.levels:
         panel.levels(along.levels)
     elif kind_of(design.frame[first]) == "date":

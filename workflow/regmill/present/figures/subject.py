@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from regmill.config.expression import Node
+from regmill.files import Json
 from regmill.present.figures.sheet import Sheet, blank_sheet
 from regmill.present.labels import factor_label, outcome_label
 from regmill.stats.fit import Fit
 
-Json = dict[str, Any]
 MOST_PANELS = 12
 
 

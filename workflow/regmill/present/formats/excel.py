@@ -8,9 +8,7 @@ from typing import Any
 
 from regmill.present.formats import plain
 from regmill.present.formats.office_zip import unzip, zip_parts
-from regmill.present.tables.neutral import Cell, Table
-
-_ALIGN = {"l": "left", "c": "center", "r": "right"}
+from regmill.present.tables.neutral import SIDES, Cell, Table
 
 
 def render(table: Table) -> bytes:
@@ -25,16 +23,16 @@ def render(table: Table) -> bytes:
         if table.title:
             sheet.write_string(0, 0, plain.escape(table.title), style(bold=True))
             line = 1
-        for block in [[list(map(Cell, table.header))], *table.blocks]:
+        for block in table.headed_blocks:
             for row in block:
                 rules = {"top": int(row is block[0]), "bottom": int(row is block[-1])}
                 for column, cell in enumerate(row):
-                    _write(sheet, line, column, cell, style, rules | {"align": _ALIGN[table.alignments[column]]})
+                    _write(sheet, line, column, cell, style, rules | {"align": SIDES[table.alignments[column]]})
                 line += 1
         for offset, note in enumerate(table.notes):
             sheet.write_string(line + offset, 0, plain.escape(note), style(font_size=9))
-        for column, cells in enumerate(zip(map(Cell, table.header), *table.rows, strict=True)):
-            sheet.set_column(column, column, max(len(cell.plain) for cell in cells) + 3)
+        for column, width in enumerate(table.widths):
+            sheet.set_column(column, column, width)
     return zip_parts(unzip(file.getvalue()))
 
 

@@ -3,9 +3,7 @@
 import html
 
 from regmill.present.formats import plain
-from regmill.present.tables.neutral import Cell, Table
-
-_ALIGN = {"l": "left", "c": "center", "r": "right"}
+from regmill.present.tables.neutral import SIDES, Cell, Table
 
 
 def escape(text: str) -> str:
@@ -17,7 +15,7 @@ def render(table: Table) -> str:
         cells = zip(texts, table.alignments, strict=True)
         return (
             "<tr>"
-            + "".join(f'<{tag} style="text-align:{_ALIGN[a]};padding:.1em .6em">{t}</{tag}>' for t, a in cells)
+            + "".join(f'<{tag} style="text-align:{SIDES[a]};padding:.1em .6em">{t}</{tag}>' for t, a in cells)
             + "</tr>"
         )
 

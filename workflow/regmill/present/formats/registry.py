@@ -14,3 +14,7 @@ TEXT_FORMATS: dict[str, Callable[[Table], str]] = {
     "csv": delimited.render,
 }
 ON_REQUEST: dict[str, Callable[[Table], bytes]] = {"docx": word.render, "xlsx": excel.render}
+
+
+def table_file(table: Table, suffix: str) -> bytes:
+    return ON_REQUEST[suffix](table) if suffix in ON_REQUEST else TEXT_FORMATS[suffix](table).encode()

@@ -3,9 +3,7 @@
 import re
 
 from regmill.present.formats import plain
-from regmill.present.tables.neutral import Cell, Table
-
-_ALIGN = {"l": "left", "c": "center", "r": "right"}
+from regmill.present.tables.neutral import SIDES, Cell, Table
 
 
 def escape(text: str) -> str:
@@ -19,7 +17,7 @@ def number(text: str) -> str:
 def render(table: Table) -> str:
     lines = [
         f"columns: {len(table.header)}, stroke: none, inset: (x: 0.6em, y: 0.3em)",
-        f"align: ({', '.join(_ALIGN[side] for side in table.alignments)},)",
+        f"align: ({', '.join(SIDES[side] for side in table.alignments)},)",
         "table.hline(stroke: 1pt)",
         f"table.header({', '.join(map(escape, table.header))})",
     ]

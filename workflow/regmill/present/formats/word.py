@@ -5,7 +5,7 @@ from typing import Any
 
 from regmill.present.formats import plain
 from regmill.present.formats.office_zip import unzip, zip_parts
-from regmill.present.tables.neutral import Cell, Table
+from regmill.present.tables.neutral import Table
 
 
 def render(table: Table) -> bytes:
@@ -37,14 +37,12 @@ def add_table(document: Any, table: Table) -> list[Any]:
     grid = document.add_table(0, len(table.header))
     grid.alignment = WD_TABLE_ALIGNMENT.CENTER
     elements.append(grid._tbl)
-    lengths = [
-        max(len(cell.plain) for cell in cells) + 3 for cells in zip(map(Cell, table.header), *table.rows, strict=True)
-    ]
+    lengths = table.widths
     per_character = min(Pt(6.5), sum(column.width for column in grid.columns) // sum(lengths))
     for column, length in zip(grid.columns, lengths, strict=True):
         column.width = per_character * length
     sides = {"l": Align.LEFT, "c": Align.CENTER, "r": Align.RIGHT}
-    for block in [[list(map(Cell, table.header))], *table.blocks]:
+    for block in table.headed_blocks:
         for row in block:
             edges = ["top"] * (row is block[0]) + ["bottom"] * (row is block[-1])
             for target, cell, side in zip(grid.add_row().cells, row, table.alignments, strict=True):

@@ -1,13 +1,11 @@
 """AIC and BIC of models on the same rows, and what they prefer."""
 
-from typing import Any
-
+from regmill.files import Json
 from regmill.present.number_text import format_value
 from regmill.present.tables.lineup import headings_of
 from regmill.present.tables.neutral import Cell, Table, exact_cell
 from regmill.problems import counted, listing
 
-Json = dict[str, Any]
 _TIE, _DECISIVE = 2, 10
 _COLUMNS = {  # heading, format
     "k": ("k", "d"),

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from regmill.files import Json
 from regmill.present.number_text import format_value
 from regmill.present.tables.neutral import Cell, Table, exact_cell
 from regmill.problems import counted
 
-Json = dict[str, Any]
 BASELINE = "Baseline (mean)"
 _NUMERIC = {"rmse": ("RMSE", ".4g"), "mae": ("MAE", ".4g"), "r2": ("R²", ".3f"), "coverage": ("95% PI covers", ".1%")}
 _BINARY = {"log_loss": ("Log loss", ".4f"), "brier": ("Brier", ".4f"), "auc": ("AUC", ".3f")}

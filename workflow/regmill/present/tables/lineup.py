@@ -1,14 +1,13 @@
 """From a project's stored fits to the columns and notes of a regression table."""
 
 from collections.abc import Iterable
-from typing import Any
 
+from regmill.files import Json
 from regmill.present.labels import coefficient_label, errors_label, factor_label, outcome_label, term_label
 from regmill.present.tables.neutral import Cell, Table
 from regmill.present.tables.regression import Column, Line, regression_table
 from regmill.problems import Problem, counted, listing, suggest
 
-Json = dict[str, Any]
 _ESTIMATORS = {"gaussian": "Least squares", "logit": "Logit", "probit": "Probit"}
 
 

@@ -23,6 +23,7 @@ class Cell(NamedTuple):
 
 
 Row = list[Cell]
+SIDES = {"l": "left", "c": "center", "r": "right"}  # by the letters of Table.alignments
 
 
 @dataclass
@@ -42,6 +43,16 @@ class Table:
     @property
     def alignments(self) -> str:
         return "l" * self.text_columns + ("c" if self.centred else "r") * (len(self.header) - self.text_columns)
+
+    @property
+    def headed_blocks(self) -> list[list[Row]]:
+        return [[list(map(Cell, self.header))], *self.blocks]
+
+    @property
+    def widths(self) -> list[int]:
+        """In characters with some padding, for formats that cannot size a column themselves."""
+        rows = [row for block in self.headed_blocks for row in block]
+        return [max(len(cell.plain) for cell in column) + 3 for column in zip(*rows, strict=True)]
 
     def to_record(self) -> dict[str, Any]:
         return vars(self) | {"blocks": [[[list(cell) for cell in row] for row in block] for block in self.blocks]}

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
+from regmill.files import Json
 from regmill.present.number_text import format_value
 from regmill.present.tables.neutral import Cell, Row, Table, number_cell
 from regmill.problems import Problem, suggest
 
-Json = dict[str, Any]
 STATISTICS = {  # label, format
     "n": ("n", "d"),
     "r2": ("R²", ".3f"),

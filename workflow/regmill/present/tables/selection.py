@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from regmill.files import Json
 from regmill.present.tables.neutral import Cell, Table, number_cell
 from regmill.problems import counted
 
-Json = dict[str, Any]
 _CRITERIA = {"aic": ("AIC", ".2f"), "bic": ("BIC", ".2f"), "adj_r2": ("Adj. R²", ".4f"), "p": ("p", "p")}
 
 

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from regmill.config.names import slug
+from regmill.files import Json
 from regmill.present.labels import coefficient_label, column_label, event_label, factor_label
 from regmill.present.number_text import prose
 from regmill.problems import listing
 
-Json = dict[str, Any]
 _LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _MOST_LEVELS = 8
 

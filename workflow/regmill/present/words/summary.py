@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from regmill.files import Json
 from regmill.present.formats import html, plain
 from regmill.present.labels import coefficient_label, errors_label, event_label
 from regmill.present.number_text import p_text, prose
@@ -14,7 +15,6 @@ from regmill.present.words.sentences import slope_sentences
 from regmill.present.words.verdicts import Evidence, Verdict
 from regmill.problems import counted
 
-Json = dict[str, Any]
 _TERM_FIELDS = {"estimate": ("Estimate", ".4g"), "se": ("SE", ".3g"), "statistic": ("t", ".2f"), "p": ("p", "p")}
 _TERM_FIELDS |= {"low": ("95% low", ".4g"), "high": ("95% high", ".4g")}
 _SCREENS = {

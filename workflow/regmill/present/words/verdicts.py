@@ -6,13 +6,12 @@ docs/methods.md lists the thresholds, and tests/present/test_verdicts.py measure
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
+from regmill.files import Json
 from regmill.present.labels import coefficient_label, term_label
 from regmill.present.number_text import p_text, prose
 from regmill.problems import counted, listing
 
-Json = dict[str, Any]
 _POWERS = {-2.0: "I({}**-2)", -1.0: "I(1/{})", -0.5: "I(1/sqrt({}))", 0.0: "log({})", 0.5: "sqrt({})", 2.0: "I({}**2)"}
 
 
