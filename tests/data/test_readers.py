@@ -195,12 +195,27 @@ BODY = "".join(f"{'MF'[row % 2]},{row + 20},{row}.5\n" for row in range(8))
         ("a,gdp\np,1200000000000000\nq,980000000\nr,5000\n", {}, "gdp", [1.2e15], 3),
         ("state,y\nCA,1\nNY,2\nNA,3\nTX,4\n", {}, "state", ["CA", "NY", None], 4),
         ('"geo","y"\n"NA",1\nNA,2\n"FR",3\n"DE",4\n', {}, "geo", ["NA", None], 4),
-        ("f,u,geo\t2019 \t2020 \nA,P,AT\t4.5 \t5.4 \nA,P,BE\t5.5 \t: \n", {"suffix": ".tsv"}, "2020", [5.4, None], 2),
+        ("f,u,geo\t2019 \t2020 \nA,P,AT\t4.5 \t5.4 \nA,P,BE\t5.5 \t: \n", {"name": "d.tsv"}, "2020", [5.4, None], 2),
     ],
 )  # fmt: skip
 def test_no_row_is_lost_or_gained_and_no_column_changes_its_meaning(text, options, name, start, count):
     values = columns(read(text, **options))[name]
     assert (values[: len(start)], len(values)) == (start, count)
+
+
+@pytest.mark.parametrize(
+    ("separator", "end", "note"), [(",", "\n", "\nSource: us\n"), (", ", "\r\n", ""), (" ", "\n", ""), ("|", "\r", "")]
+)
+def test_an_unquoted_na_among_quoted_codes_is_a_gap_in_any_layout(separator, end, note):
+    inside = f'say "a"{separator}NA{separator}b'
+    rows = [['"geo"', '"y"', '"said"'], ['"NA"', "1", '"p"'], ["NA", "2", '"q"'], ['"FR"', "NA", '"r"']]
+    rows += [['"DE"', "4", '"' + inside.replace('"', '""') + '"'], ['"NO"', "5", "NA"]]
+    found = columns(read("".join(separator.join(row) + end for row in rows) + note))
+    assert found == {
+        "geo": ["NA", None, "FR", "DE", "NO"],
+        "y": [1, 2, None, 4, 5],
+        "said": ["p", "q", "r", inside, None],
+    }
 
 
 def test_a_magnitude_or_a_lone_percentage_is_not_read_as_a_plain_number():

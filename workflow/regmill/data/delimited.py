@@ -27,9 +27,7 @@ def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
     with file:
         text = decode(file.getvalue(), options.get("encoding"))
     head = text[:_HEAD_CHARACTERS]
-    given = options.get("separator") or (
-        "tab" if options.get("suffix", "").startswith(".tsv") and "\t" in head else None
-    )
+    given = options.get("separator") or ("tab" if options["suffix"] == ".tsv" and "\t" in head else None)
     separator = {"tab": "\t", "whitespace": " "}.get(given, given) if given else _find_separator(head)
     wanted = HEAD_ROWS + (options.get("header") or 0)
     rows, line_ends = [], []
@@ -42,11 +40,13 @@ def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
     # pyarrow knows neither runs of spaces nor a space before a quote.
     plain = separator != " " and separator.isascii() and f'{separator} "' not in head
     quoted, utf8 = '"' in text, text.encode()
-    bare_na = bool(re.search(r'"[A-Z]{2}"', head.partition("\n")[2]))  # R quotes codes, and so Namibia, but not a gap
+    # R quotes codes, and so Namibia, but not a gap.
+    bare_na = bool(re.search(r'"[A-Z]{2}"', re.split(r"[\r\n]", head, maxsplit=1)[-1]))
     del text  # a large file is held once at a time
     texts = _parse_regular(utf8, separator, line_ends[header.body - 1], len(names), quoted, bare_na) if plain else None
     if texts is None:
-        texts, short = _parse_ragged(utf8.decode(), separator, header, names)
+        text = _blank_bare_na(utf8.decode(), separator) if bare_na and b"NA" in utf8 else utf8.decode()
+        texts, short = _parse_ragged(text, separator, header, names)
     if quoted:
         _refuse_open_quote(texts, separator, header)
     source = cut_table(names, [Cells(column) for column in texts], header, short)
@@ -122,6 +122,14 @@ def _parse_regular(
     except pa.ArrowInvalid:
         return None
     return table.columns
+
+
+def _blank_bare_na(text: str, separator: str) -> str:
+    """Empties each NA that has no quotes, as the csv module does not say which fields had them."""
+    edges, padding = (r" \t", "") if separator == " " else (re.escape(separator), " *+")
+    within = rf"[^{edges}\r\n]"
+    field = rf'(?<!{within})(?:({padding}(?:"[^"]*+")++)|{padding}NA(?!{within}))'
+    return re.sub(field, lambda found: found[1] or '""', text)
 
 
 def _parse_ragged(

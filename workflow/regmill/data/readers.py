@@ -26,15 +26,15 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 def read_file(file: io.BytesIO, name: str, options: dict[str, Any]) -> Source:
     """A reader may close the file, to free its memory."""
-    path = PurePosixPath(name.lower())
+    path = PurePosixPath(name.lower().removesuffix(".gz"))
     if file.getvalue().startswith(b"\x1f\x8b"):
-        file, path = _gunzip(file), PurePosixPath(str(path).removesuffix(".gz"))
+        file = _gunzip(file)
     if path.suffix in (".json", ".rds", ".rdata", ".rda", ".zip", ".sas7bdat", ".pdf", ".html", ".numbers"):
         raise Problem(f"regmill does not read {path.suffix} files. Save the data as CSV, Parquet or xlsx.")
     # Signatures come first: downloads often have no suffix, and some sites save text as .xls.
     kind = next((kind for start, kind in _SIGNATURES.items() if file.getvalue().startswith(start)), None)
     kind = kind or _SUFFIXES.get(path.suffix, "text")
-    source = _READERS[kind](file, options)
+    source = _READERS[kind](file, options | {"suffix": path.suffix})
     source.reading["format"] = kind
     return source
 
