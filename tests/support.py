@@ -22,6 +22,7 @@ from regmill.engine.publish import publish
 from regmill.engine.verdict import judge
 from regmill.plan.tasks import RULES, NotReady
 from regmill.present.keys import look_up
+from regmill.privacy import revealed
 from regmill.problems import Problem
 
 ROOT = Path(__file__).parents[1]
@@ -145,9 +146,9 @@ class Project:
                     continue
             outcome = judge(ledger, list(ledger.steps), [{"ran": [], "failed": failed}])
             publish(ledger, {})
-        self.warnings = "\n".join(outcome.warnings)
+        self.warnings = revealed("\n".join(outcome.warnings))
         if outcome.failed:
-            raise Refused("\n".join(failure["message"] for failure in outcome.failed))
+            raise Refused(revealed("\n".join(failure["message"] for failure in outcome.failed)))
         return self
 
     def fit(self, frame, formula, dataset=None, **options):

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from regmill.config import schema
 from regmill.config.expression import FUNCTIONS
 from regmill.config.load import load_project
+from regmill.config.schema.base import Entry
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,10 +39,10 @@ def test_links_lead_somewhere():
 
 
 def test_every_config_key_and_function_is_documented():
-    words = set(
-        re.findall(r"\w+", "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("config", "documents")))
-    )
-    entries = [kind for kind in vars(schema).values() if isinstance(kind, type) and issubclass(kind, schema.Entry)]
+    words = set(re.findall(r"\w+", "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))))
+    entries = Entry.__subclasses__()
+    for entry in entries:
+        entries += entry.__subclasses__()
     keys = {field.alias or name for entry in entries for name, field in entry.model_fields.items()}
     assert {*keys, *FUNCTIONS} - words == set()
 

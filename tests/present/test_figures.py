@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from regmill.config import schema
+from regmill.config.schema.figures import ModelFigure
 from regmill.present.figures import sheet
 from regmill.present.figures.registry import MODEL_FIGURES
 from regmill.present.figures.scales import thin, tick_labels
@@ -16,7 +16,7 @@ KINDS = [kind for kind in MODEL_FIGURES if kind != "penalty"]
 
 
 def test_the_config_offers_every_figure():
-    assert set(typing.get_args(schema.ModelFigure)) == set(MODEL_FIGURES)
+    assert set(typing.get_args(ModelFigure)) == set(MODEL_FIGURES)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regmill.config.schema import TableOptions
+from regmill.config.schema.tables import TableOptions
 from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS, table_file
 from regmill.present.keys import look_up
 from regmill.present.tables.neutral import Cell, Table, number_cell

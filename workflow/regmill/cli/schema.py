@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from regmill.config.schema import Config
+from regmill.config.schema.project import Config
 from regmill.files import to_json
 
 

@@ -10,20 +10,25 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from regmill import limits
-from regmill.config import schema
 from regmill.config.names import slug
 from regmill.config.references import check_references
+from regmill.config.schema.datasets import Dataset
+from regmill.config.schema.evaluations import Evaluation
+from regmill.config.schema.models import Model, Selection
+from regmill.config.schema.numbers import Number
+from regmill.config.schema.project import Config
+from regmill.config.schema.tables import Comparison, Table
 from regmill.config.yaml_tree import Tree, YamlError, read_yaml
 from regmill.problems import ConfigPath, Problem, UsageError, suggest
 
 _SECTIONS: dict[str, type[BaseModel]] = {
-    "datasets": schema.Dataset,
-    "models": schema.Model,
-    "selections": schema.Selection,
-    "comparisons": schema.Comparison,
-    "tables": schema.Table,
-    "evaluations": schema.Evaluation,
-    "numbers": schema.Number,
+    "datasets": Dataset,
+    "models": Model,
+    "selections": Selection,
+    "comparisons": Comparison,
+    "tables": Table,
+    "evaluations": Evaluation,
+    "numbers": Number,
 }
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -34,11 +39,11 @@ class Project:
 
     file: str
     tree: Tree
-    config: schema.Config = field(init=False)
+    config: Config = field(init=False)
     grids: dict[str, list[str]] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)  # a grid's member: the entry that it came from
 
-    def model(self, name: str) -> schema.Model:
+    def model(self, name: str) -> Model:
         return self.config.models.get(name) or self.config.selections[name]
 
     @property
@@ -85,7 +90,7 @@ class _Loader:
     def load(self) -> list[Problem]:
         # Entries are validated one by one, so that the references among the sound ones can be checked too.
         settings = {key: value for key, value in self.raw.items() if key not in (*_SECTIONS, "defaults")}
-        config = self.validate(schema.Config, settings, ()) or schema.Config()
+        config = self.validate(Config, settings, ()) or Config()
         declared = {}
         for section, kind in _SECTIONS.items():
             entries = self.entries(section)

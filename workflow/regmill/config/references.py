@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 
-from regmill.config import schema
 from regmill.config.formula import parse_formula, term_key, term_name
+from regmill.config.schema.base import NAME, NAME_RULE
+from regmill.config.schema.evaluations import Split
+from regmill.config.schema.models import Model
+from regmill.config.schema.project import Config
 from regmill.problems import Problem, suggest
 
 FILLED_DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".pptx", ".docx")
@@ -14,9 +17,7 @@ SCANNED_DOCUMENTS = (".qmd", ".tex", ".typ")
 _RESERVED = ("datasets", "models", "selections", "comparisons", "evaluations", "numbers", "table", "figure")
 
 
-def check_references(
-    config: schema.Config, declared: dict[str, list[str]], grids: dict[str, list[str]]
-) -> list[Problem]:
+def check_references(config: Config, declared: dict[str, list[str]], grids: dict[str, list[str]]) -> list[Problem]:
     """Also settles what was left implicit: the only dataset, the members of a grid, and the spelling of paths."""
     return [
         *_names(declared, grids),
@@ -32,8 +33,8 @@ def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Itera
     for section, names in declared.items():
         space = "models" if section == "selections" else section
         for name in names:
-            if not schema.NAME.fullmatch(name):
-                yield Problem(f"'{name}' cannot be a name. {schema.NAME_RULE}", section, name)
+            if not NAME.fullmatch(name):
+                yield Problem(f"'{name}' cannot be a name. {NAME_RULE}", section, name)
             elif section == "numbers" and name in _RESERVED:
                 yield Problem(f"'{name}' is a reserved word in documents. Choose another name.", section, name)
             elif (space, name.casefold()) in seen or (space == "models" and name in grids):
@@ -42,7 +43,7 @@ def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Itera
             seen[space, name.casefold()] = f"{section}.{name}"
 
 
-def _datasets(config: schema.Config, datasets: list[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
+def _datasets(config: Config, datasets: list[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
     for section in ("models", "selections"):
         for name, model in getattr(config, section).items():
             if model.dataset is None and len(datasets) == 1:
@@ -52,9 +53,9 @@ def _datasets(config: schema.Config, datasets: list[str], grids: dict[str, list[
             elif model.dataset not in datasets:
                 message = f"there is no dataset '{model.dataset}'. {suggest(model.dataset, datasets)}"
                 yield Problem(message, section, name, "dataset")
-    fitted: dict[str, schema.Model] = {**config.models, **config.selections}
+    fitted: dict[str, Model] = {**config.models, **config.selections}
     for name, evaluation in config.evaluations.items():
-        later = evaluation.split.dataset if isinstance(evaluation.split, schema.Split) else None
+        later = evaluation.split.dataset if isinstance(evaluation.split, Split) else None
         if later and later not in datasets:
             yield Problem(f"there is no dataset '{later}'. {suggest(later, datasets)}", "evaluations", name, "split")
         elif later and any(
@@ -70,8 +71,8 @@ def _datasets(config: schema.Config, datasets: list[str], grids: dict[str, list[
             )
 
 
-def _lineups(config: schema.Config, known: set[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
-    valid: dict[str, schema.Model] = {**config.models, **config.selections}
+def _lineups(config: Config, known: set[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
+    valid: dict[str, Model] = {**config.models, **config.selections}
     for section in ("comparisons", "tables", "evaluations"):
         for name, lineup in getattr(config, section).items():
             lineup.models = [member for given in lineup.models for member in grids.get(given, [given])]
@@ -87,7 +88,7 @@ def _lineups(config: schema.Config, known: set[str], grids: dict[str, list[str]]
             yield from (Problem(message, section, name, "models") for message in messages)
 
 
-def _incomparable(models: dict[str, schema.Model], by_likelihood: bool) -> Iterator[str]:
+def _incomparable(models: dict[str, Model], by_likelihood: bool) -> Iterator[str]:
     way_out = "Put them under tables: to show them side by side without a ranking."
     traits = {
         name: {
@@ -109,7 +110,7 @@ def _incomparable(models: dict[str, schema.Model], by_likelihood: bool) -> Itera
                 return
 
 
-def _kept_terms(config: schema.Config) -> Iterator[Problem]:
+def _kept_terms(config: Config) -> Iterator[Problem]:
     for name, selection in config.selections.items():
         terms = parse_formula(selection.formula).terms
         known = {spelling.replace(" ", ""): term_name(t) for t in terms for spelling in (term_name(t), term_key(t))}
@@ -120,7 +121,7 @@ def _kept_terms(config: schema.Config) -> Iterator[Problem]:
         selection.keep = sorted({known.get(kept.replace(" ", ""), kept) for kept in selection.keep})
 
 
-def _paths(config: schema.Config) -> Iterator[Problem]:
+def _paths(config: Config) -> Iterator[Problem]:
     config.results = _normal(config.results)
     if not _is_inside(config.results) or config.results.split("/")[0] in (".", ".regmill", ".snakemake", ".git"):
         yield Problem("results must be a folder of its own inside the project, such as results/week2.", "results")

@@ -8,7 +8,18 @@ from regmill.files import Json
 from regmill.plan.tasks import Request, Task, View, ingest_of
 from regmill.problems import ConfigPath, Problem, blame
 
-_READING = ("url", "sha256", "statsmodels", "sheet", "header", "separator", "decimal", "encoding", "missing")
+_READING = (
+    "url",
+    "sha256",
+    "statsmodels",
+    "sheet",
+    "header",
+    "last_row",
+    "separator",
+    "decimal",
+    "encoding",
+    "missing",
+)
 _TYPING = {"type", "case", "format", "levels"}
 
 

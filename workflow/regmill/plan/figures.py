@@ -1,13 +1,13 @@
 """What each figure reads."""
 
-from regmill.config import schema
 from regmill.config.formula import parse_formula
+from regmill.config.schema.models import Model
 from regmill.files import Json
 from regmill.plan import datasets, models, tables
 from regmill.plan.tasks import Request, Task, View, diagnosis_of, fit_of, ingest_of
 
 
-def kinds_for(model: schema.Model) -> list[str]:
+def kinds_for(model: Model) -> list[str]:
     """The figures that suit the model, so that one list under defaults can serve models of every kind."""
     if model.penalty:
         return ["penalty"] if model.figures else []

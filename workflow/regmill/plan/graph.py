@@ -2,8 +2,11 @@
 
 import posixpath
 
-from regmill.config import schema
 from regmill.config.load import Project
+from regmill.config.schema.evaluations import Evaluation, Split
+from regmill.config.schema.models import Model, Selection
+from regmill.config.schema.project import Config
+from regmill.config.schema.tables import Comparison
 from regmill.plan import datasets, documents, figures, models, tables
 from regmill.plan.tasks import RULES, WITH_EXCLUDED, Step, Task, diagnosis_of, fit_of, ingest_of, refit_of
 from regmill.problems import UsageError, suggest
@@ -56,9 +59,9 @@ def _dataset(steps: Steps, name: str) -> None:
     _shown(steps, "datasets", name, [ingest, validate], [])
 
 
-def _model(steps: Steps, name: str, model: schema.Model) -> None:
+def _model(steps: Steps, name: str, model: Model) -> None:
     at, folder, needs = ("models", name), f"models/{name}", _gate(model.dataset)
-    if isinstance(model, schema.Selection):
+    if isinstance(model, Selection):
         at, search = ("selections", name), Task("select", "selections", name)
         steps[search] = Step(models.select, at, None, needs)
         _shown(steps, "selections", name, [search], ["stability", "models"] if model.stability else [])
@@ -73,7 +76,7 @@ def _model(steps: Steps, name: str, model: schema.Model) -> None:
     steps[Task("describe", "models", name)] = Step(tables.describe, at, folder, [diagnosis, *fits[1:]])
 
 
-def _comparison(steps: Steps, name: str, comparison: schema.Comparison) -> None:
+def _comparison(steps: Steps, name: str, comparison: Comparison) -> None:
     at, compare = ("comparisons", name), Task("compare", "comparisons", name)
     # Every refit reads the rows of all the fits, but a comparison of hundreds must not list each pair.
     fits = [fit_of(model) for model in comparison.models]
@@ -84,9 +87,9 @@ def _comparison(steps: Steps, name: str, comparison: schema.Comparison) -> None:
     _shown(steps, "comparisons", name, [compare], comparison.figures)
 
 
-def _evaluation(steps: Steps, name: str, evaluation: schema.Evaluation, project: Project) -> None:
+def _evaluation(steps: Steps, name: str, evaluation: Evaluation, project: Project) -> None:
     task, needs = Task("evaluate", "evaluations", name), _gate(project.model(evaluation.models[0]).dataset)
-    if isinstance(evaluation.split, schema.Split) and evaluation.split.dataset:
+    if isinstance(evaluation.split, Split) and evaluation.split.dataset:
         needs += _gate(evaluation.split.dataset)
     steps[task] = Step(models.evaluate, ("evaluations", name), f"evaluations/{name}", needs)
     _shown(steps, "evaluations", name, [task], evaluation.figures)
@@ -99,7 +102,7 @@ def _shown(steps: Steps, section: str, name: str, needs: list[Task], kinds: list
         steps[Task("draw", section, name, kind)] = Step(figures.of_lineup, at, f"{folder}/figures", needs)
 
 
-def _outputs(steps: Steps, config: schema.Config) -> None:
+def _outputs(steps: Steps, config: Config) -> None:
     results, scans = list(steps), []
     for index, path in enumerate(config.documents):
         at, scan = ("documents", index), Task("scan", "documents", path)

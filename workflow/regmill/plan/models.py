@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from regmill.config import schema
 from regmill.config.expression import parse_expression
 from regmill.config.formula import Formula, parse_formula
+from regmill.config.schema.models import Cluster, Hac, Model, Selection
 from regmill.files import Json
 from regmill.plan.datasets import about, coding, read_columns
 from regmill.plan.tasks import WITH_EXCLUDED, Request, Task, View, fit_of, ingest_of, refit_of
@@ -17,7 +17,7 @@ Used = list[tuple[ConfigPath, str]]
 def fit(view: View, task: Task) -> Request:
     model = view.project.model(task.name)
     spec = _model_spec(view, model, excluding=task.part != WITH_EXCLUDED)
-    if isinstance(model, schema.Selection):
+    if isinstance(model, Selection):
         chosen = parse_formula(view.record(Task("select", "selections", task.name))["formula"])
         spec |= {"formula": chosen.text, "coding": coding(view, model.dataset, chosen.columns)}
     return Request(spec, lambda: data_of(view, model))
@@ -101,7 +101,7 @@ def evaluate(view: View, task: Task) -> Request:
             raise Problem(f"in model {name}, {problem.message}", "models") from None
         columns |= spec["columns"]
         recipe = {key: value for key, value in spec.items() if key not in ("se", "order", "columns", "aic")}
-        recipes.append(recipe | ({"search": _search(view, model)} if isinstance(model, schema.Selection) else {}))
+        recipes.append(recipe | ({"search": _search(view, model)} if isinstance(model, Selection) else {}))
     split: Json = {"loo": True} if evaluation.split == "loo" else evaluation.split.model_dump(exclude_none=True)
     later = split.pop("dataset", None)
     conditions = [split[part] for part in ("test", "validation") if isinstance(split.get(part), str)]
@@ -124,12 +124,12 @@ def evaluate(view: View, task: Task) -> Request:
     return Request(spec, inputs)
 
 
-def _columns_to_score(model: schema.Model) -> list[str]:
+def _columns_to_score(model: Model) -> list[str]:
     names = parse_formula(model.formula).columns + ([model.weights] if model.weights else [])
     return names + (parse_expression(model.filter).names() if model.filter else [])
 
 
-def data_of(view: View, model: schema.Model) -> Json:
+def data_of(view: View, model: Model) -> Json:
     return {"data": view.folder(ingest_of(model.dataset))}
 
 
@@ -139,23 +139,23 @@ def fitted(view: View, task: Task) -> Json:
     return found | data_of(view, view.project.model(task.name))
 
 
-def sequence_of(view: View, model: schema.Model) -> dict[str, str]:
+def sequence_of(view: View, model: Model) -> dict[str, str]:
     """The `time` that orders the rows and the `unit` within which it does, where the config gives them."""
     panel = view.project.config.datasets[str(model.dataset)].panel
     return (panel.model_dump() if panel else {}) | ({"time": model.order_by} if model.order_by else {})
 
 
-def groups_of(view: View, model: schema.Model) -> str | None:
-    cluster = model.se.cluster if isinstance(model.se, schema.Cluster) else None
+def groups_of(view: View, model: Model) -> str | None:
+    cluster = model.se.cluster if isinstance(model.se, Cluster) else None
     return model.groups or sequence_of(view, model).get("unit") or cluster
 
 
-def _model_spec(view: View, model: schema.Model, excluding: bool = True) -> Json:
+def _model_spec(view: View, model: Model, excluding: bool = True) -> Json:
     formula = parse_formula(model.formula)
-    order = sequence_of(view, model) if isinstance(model.se, schema.Hac) else {}
+    order = sequence_of(view, model) if isinstance(model.se, Hac) else {}
     complete: Used = [(("formula",), name) for name in formula.columns]
     complete += [(("weights",), model.weights)] if model.weights else []
-    complete += [(("se",), model.se.cluster)] if isinstance(model.se, schema.Cluster) else []
+    complete += [(("se",), model.se.cluster)] if isinstance(model.se, Cluster) else []
     complete += [(("order_by",), name) for name in order.values()]
     exclude = [exclusion.where for exclusion in model.exclude] if excluding else []
     conditions = [("filter", model.filter), *(("exclude", where) for where in exclude)]
@@ -178,7 +178,7 @@ def _model_spec(view: View, model: schema.Model, excluding: bool = True) -> Json
     return spec
 
 
-def _refuse_ratio(view: View, model: schema.Model, formula: Formula, coded: Json) -> None:
+def _refuse_ratio(view: View, model: Model, formula: Formula, coded: Json) -> None:
     def is_number(names: list[str]) -> bool:
         return all(about(view, model.dataset, name)["kind"] == "number" and name not in coded for name in names)
 
@@ -189,7 +189,7 @@ def _refuse_ratio(view: View, model: schema.Model, formula: Formula, coded: Json
             )
 
 
-def _search(view: View, selection: schema.Selection) -> Json:
+def _search(view: View, selection: Selection) -> Json:
     thresholds = {"p_enter", "p_remove"} if selection.criterion == "p" else set()
     rules = selection.model_dump(include={"method", "criterion", "keep", *thresholds})
     return rules | {"count_sigma": view.project.config.aic == "r"}

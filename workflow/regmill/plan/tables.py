@@ -1,7 +1,8 @@
 """What tables and model summaries read. This is where names and labels come in."""
 
-from regmill.config import schema
 from regmill.config.formula import parse_formula
+from regmill.config.schema.models import Model, Selection
+from regmill.config.schema.tables import TableOptions
 from regmill.files import Json
 from regmill.plan import datasets, models
 from regmill.plan.tasks import WITH_EXCLUDED, Request, Task, View, diagnosis_of, fit_of, ingest_of, refit_of
@@ -33,7 +34,7 @@ def _comparison(view: View, name: str) -> Request:
     return Request(spec, lambda: request.inputs() | {"comparison": view.record(compare)})
 
 
-def _regression(view: View, names: list[str], fits: list[Task], options: schema.TableOptions) -> Request:
+def _regression(view: View, names: list[str], fits: list[Task], options: TableOptions) -> Request:
     labels: Json = {}
     for name in reversed(names):
         labels |= _labels(view, view.project.model(name))
@@ -41,7 +42,7 @@ def _regression(view: View, names: list[str], fits: list[Task], options: schema.
         "fits": [view.key(fit) for fit in fits],
         "models": [_presentation(view, name) for name in names],
         "labels": labels,
-        "options": options.model_dump(include=set(schema.TableOptions.model_fields)),
+        "options": options.model_dump(include=set(TableOptions.model_fields)),
     }
     return Request(spec, lambda: {"fits": [view.record(fit) for fit in fits]})
 
@@ -76,12 +77,12 @@ def _presentation(view: View, name: str) -> Json:
     return {
         "name": name,
         "label": model.label or name,
-        "exploratory": isinstance(model, schema.Selection),
+        "exploratory": isinstance(model, Selection),
         "exclude": [exclusion.model_dump() for exclusion in model.exclude],
     }
 
 
-def _labels(view: View, model: schema.Model) -> Json:
+def _labels(view: View, model: Model) -> Json:
     return datasets.labels(view, model.dataset, parse_formula(model.formula).columns)
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from regmill.config import schema
 from regmill.config.expression import parse_expression
 from regmill.config.scalar import evaluate_scalar
+from regmill.config.schema.numbers import Claim
 from regmill.plan.numbers import Numbers
 from regmill.plan.tasks import NotReady
 from regmill.present.claims import judge_printed
@@ -24,7 +24,7 @@ def check_claims(numbers: Numbers) -> Iterator[Finding]:
         yield Finding("claims", claim.holds or f"{claim.key} is {claim.printed}", failure and f"{place}: {failure}")
 
 
-def _printed(claim: schema.Claim, numbers: Numbers) -> str | None:
+def _printed(claim: Claim, numbers: Numbers) -> str | None:
     true = judge_printed(str(claim.printed), numbers.value(str(claim.key)), numbers.config.decimal)
     return None if true is None else f"{claim.key} is printed as {claim.printed}, but is {true}."
 

@@ -1,0 +1,30 @@
+"""The top level of the config."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from regmill.config.schema.base import Entry, listed
+from regmill.config.schema.datasets import Dataset
+from regmill.config.schema.evaluations import Evaluation
+from regmill.config.schema.models import Defaults, Model, Selection
+from regmill.config.schema.numbers import Claim, Number
+from regmill.config.schema.tables import Comparison, Table
+
+
+class Config(Entry):
+    """A regmill project: config/config.yaml."""
+
+    results: str = Field("results", description="The folder to write to")
+    aic: Literal["statsmodels", "r"] = Field("statsmodels", description="r also counts sigma as a parameter")
+    decimal: Literal[".", ","] = Field(".", description="The decimal mark in tables and documents")
+    datasets: dict[str, Dataset] = {}
+    defaults: Defaults = Field(default_factory=Defaults.model_construct)
+    models: dict[str, Model] = {}
+    selections: dict[str, Selection] = {}
+    comparisons: dict[str, Comparison] = {}
+    tables: dict[str, Table] = {}
+    evaluations: dict[str, Evaluation] = {}
+    numbers: dict[str, Number] = {}
+    documents: Annotated[list[str], listed] = []
+    claims: list[Claim] = []
