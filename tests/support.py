@@ -20,10 +20,10 @@ from regmill.engine.build import Build
 from regmill.engine.execute import execute
 from regmill.engine.publish import publish
 from regmill.engine.verdict import judge
-from regmill.plan.tasks import RULES, NotReady
 from regmill.present.keys import look_up
 from regmill.privacy import revealed
 from regmill.problems import Problem
+from regmill.stages.protocol import NotReady
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -134,14 +134,15 @@ class Project:
         """The same stages, keys and publishing as a build, without Snakemake's start. Failures raise Refused."""
         with chdir(self.root):
             ledger, failed = Build.plan("config/config.yaml", []).ledger, []
-            os.makedirs(".regmill/store", exist_ok=True)
-            for task, step in ledger.steps.items():
+            for task in ledger.in_running_order():
                 try:
-                    if ledger.all_done(step.needs) and ledger.entry(task) is None:
-                        key, request = ledger.key(task), ledger.request(task)
-                        if failure := execute(RULES[task.rule].module, key, request.spec, request.inputs()):
-                            assert "unexpectedly" not in failure[0], Path(f".regmill/logs/{key}.txt").read_text()
-                            failed.append([key, *failure])
+                    if ledger.all_done(ledger.steps[task].needs) and ledger.entry(task) is None:
+                        key = ledger.key(task)
+                        if failure := execute(ledger.order(task)):
+                            assert "unexpectedly" not in failure.message, Path(
+                                f".regmill/crashes/{key}.txt"
+                            ).read_text()
+                            failed.append([key, failure.message, failure.at])
                 except (NotReady, Problem):
                     continue
             outcome = judge(ledger, list(ledger.steps), [{"ran": [], "failed": failed}])

@@ -3,12 +3,11 @@ import subprocess
 import sys
 
 from regmill.cli.schema import config_schema
-from regmill.plan.tasks import RULES
 from support import ROOT
 
 PACKAGE = ROOT / "workflow/regmill"
 # A package may import from its own row's left, and from the rows below.
-LAYERS = ["cli", "notebook", "review", "engine", "plan", "stages", "present", "data", "stats", "config"]
+LAYERS = ["cli", "notebook", "review", "engine", "stages", "present", "data", "stats", "records", "config"]
 
 
 def imports():
@@ -39,8 +38,7 @@ def test_nothing_is_posix_only():
 
 
 def test_the_scheduling_process_never_loads_the_numeric_libraries():
-    light = [f"regmill.stages.{rule.module}" for rule in RULES.values() if not rule.heavy]
-    code = f"import sys, regmill.cli.check, regmill.engine.runner, {', '.join(light)}; print(*sys.modules)"
+    code = "import sys, regmill.cli.check, regmill.engine.runner; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pandas", "matplotlib", "snakemake"} & set(loaded)
 

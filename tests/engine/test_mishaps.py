@@ -88,9 +88,9 @@ def full_disk(*_):
 
 def test_a_full_disk_stores_no_part_of_a_result(project, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Refused, match="No space left"):
-        patch.setattr(store, "sealed", full_disk)  # the last file of a result
+        patch.setattr(store, "seal", full_disk)  # the last file of a result
         project.fit(sample(), "y ~ a")
-    assert not os.listdir(project.root / store.PARTIAL)
+    assert not os.listdir(project.root / ".regmill/partial")
     assert project.fit(sample(), "y ~ a")["n"] == 80
 
 

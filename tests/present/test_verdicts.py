@@ -1,18 +1,18 @@
 """How often the verdicts name a planted fault, and how often they cry wolf."""
 
 import numpy as np
-import orjson
 import pandas as pd
 import pytest
 from scipy import signal
 
 from regmill.data.faults import ROW
-from regmill.files import to_json
-from regmill.stages import describe, diagnose, fit, stored_fit
+from regmill.records.codec import decode, encode
+from regmill.records.models import Diagnosed, Fitted, ModelSpec, Questions, ShownModel, StoredFit
+from regmill.stages import describe
+from regmill.stages.numeric import diagnose, fit, stored_fit
 from support import sample
 
-SPEC = {"formula": "y ~ a + b", "columns": {}, "complete": ["a", "b", "y"], "coding": {}, "family": "gaussian"}
-SPEC |= {"se": "classical", "weights": None, "filter": None, "penalty": None, "aic": "statsmodels"}
+SPEC = ModelSpec({}, "y ~ a + b", ["y", "a", "b"], aic="statsmodels")
 
 
 def simulate(fault, n, seed):
@@ -34,16 +34,12 @@ def simulate(fault, n, seed):
 def alarms(frame, monkeypatch):
     """The real stages, with the rows handed over in memory."""
     monkeypatch.setattr(fit, "read_dataset", lambda *_: frame)
-    record = orjson.loads(to_json(fit.run(SPEC, {"data": ""}).record))
+    record = decode(encode(fit.fit(SPEC, "", None).record), Fitted)
     model = fit.fit_model(stored_fit.design_of(SPEC, frame)[0], "gaussian", None, fit.Errors())[0]
     monkeypatch.setattr(diagnose, "load_fit", lambda *_: model)
-    asked = {"columns": {}, "order": {}, "rows": [], "predict": [], "groups": None}
-    diagnosis = orjson.loads(to_json(diagnose.run(asked, {"fit": {"spec": SPEC}}).record))
-    shown = {"name": "m", "label": "m", "exploratory": False, "exclude": []}
-    summary = describe.run(
-        asked | {"model": shown, "labels": {}, "dataset": "d"}, {"fit": record, "diagnosis": diagnosis}
-    )
-    return summary.record["numbers"]["alarms"]
+    diagnosis = decode(encode(diagnose.diagnose(StoredFit(record, "", ""), Questions()).record), Diagnosed)
+    summary = describe.STAGE.run(describe.Spec("", "", ShownModel("m", "m"), "d"), describe.Findings(record, diagnosis))
+    return summary.record.numbers["alarms"]
 
 
 SIZES = pytest.mark.parametrize(("n", "samples"), [(200, 100), (30_000, 30)])

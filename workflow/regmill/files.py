@@ -3,7 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 import xxhash
@@ -50,12 +50,17 @@ def stamp(path: str) -> list[int] | None:
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
-def read_unchanged(path: str, sha256: str) -> bytes:
-    """A user's file, provided that it is still the one that the build was planned for."""
-    content = Path(path).read_bytes()
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise Problem(f"{path} changed during the build. Build again.")
-    return content
+class UserFile(NamedTuple):
+    path: str  # as the config has it
+    location: str
+    sha256: str
+
+    def read(self) -> bytes:
+        """Provided that it is still the file that the build was planned for."""
+        content = Path(self.location).read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise Problem(f"{self.path} changed during the build. Build again.")
+        return content
 
 
 def replace_file(path: str | Path, content: bytes) -> None:
@@ -65,17 +70,24 @@ def replace_file(path: str | Path, content: bytes) -> None:
     os.replace(partial, path)
 
 
-def sealed(value: Any) -> bytes:
-    """JSON under a line with its checksum."""
-    body = to_json(value)
+def seal(body: bytes) -> bytes:
+    """Under a line with its checksum."""
     return checksum(body).encode() + b"\n" + body
 
 
-def read_sealed(path: str | Path) -> Any:
+def unsealed(path: str | Path) -> bytes | None:
     """None if the file is missing or damaged."""
     try:
         with open(path, "rb", buffering=0) as file:
-            seal, _, body = file.readall().partition(b"\n")
+            line, _, body = file.readall().partition(b"\n")
     except OSError:
         return None
-    return orjson.loads(body) if seal == checksum(body).encode() else None
+    return body if line == checksum(body).encode() else None
+
+
+def sealed(value: Any) -> bytes:
+    return seal(to_json(value))
+
+
+def read_sealed(path: str | Path) -> Any:
+    return None if (body := unsealed(path)) is None else orjson.loads(body)

@@ -62,7 +62,7 @@ def regtable(
     if not results or len(names) != len(results) or not all(hasattr(result, "bse") for result in results):
         raise ValueError("regtable takes fitted statsmodels results (call .fit()), and one name for each.")
     notes = _sample_notes(results)
-    options = TableOptions(order=list(order or []), digits=digits, title=title).model_dump()
+    options = TableOptions(order=list(order or []), digits=digits, title=title)
     if stats is not None and not isinstance(stats, Mapping):
         raise ValueError("stats maps a row's label to a function of the result, as in {'AIC': lambda fit: fit.aic}.")
     foot = None
@@ -148,7 +148,9 @@ def load(project: str | Path = ".", config: str = "config/config.yaml") -> Resul
     import orjson
 
     from regmill.engine.state import is_current, read_state
-    from regmill.engine.store import peek
+    from regmill.engine.store import Store
+    from regmill.records.codec import decode
+    from regmill.stages.tables import Tables
 
     with chdir(project):
         if not is_current(state := read_state(config)):
@@ -157,9 +159,9 @@ def load(project: str | Path = ".", config: str = "config/config.yaml") -> Resul
             )
         tables = {}
         for task, key in state["keys"].items():
-            if task.startswith("table ") and (entry := peek(key)):
+            if task.partition(" ")[0].endswith("_table") and (entry := Store(".regmill").peek(key)):
                 _, section, name = task.split(" ")
-                for part, record in entry["record"]["tables"].items():
+                for part, table in decode(entry.record, Tables).tables.items():
                     short = name if part == "table" else f"{name} {part}"
-                    tables[f"{section}.{short}"] = tables[short] = ShownTable(Table.from_record(record))
+                    tables[f"{section}.{short}"] = tables[short] = ShownTable(table)
         return Results(orjson.loads(Path(state["results"], "numbers.json").read_bytes()), tables)

@@ -3,6 +3,7 @@
 # A job is a chunk of one stage's tasks. It writes each task's files to .regmill/store/KEY, and its Snakemake
 # output is a receipt that lists them. Tasks that are already in the store make no work.
 
+from regmill.engine.jobs import RULES
 from regmill.engine.snakemake_link import attach, begin, finish
 
 BUILD = attach(workflow)
@@ -19,17 +20,17 @@ rule publish:
         finish(BUILD)
 
 
-include: "ingest.smk"
-include: "validate.smk"
-include: "select.smk"
-include: "fit.smk"
-include: "diagnose.smk"
-include: "compare.smk"
-include: "evaluate.smk"
-include: "draw.smk"
-include: "table.smk"
-include: "documents.smk"
-include: "report.smk"
+for stage in RULES:
+
+    rule:
+        name:
+            stage
+        input:
+            ancient(BUILD.upstream(stage)),
+        output:
+            BUILD.receipt(stage + "/{chunk}"),
+        run:
+            BUILD.run(rule, wildcards.chunk)
 
 
 onstart:

@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from regmill.cli.output import print_problems
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
-from regmill.plan.numbers import Numbers
 from regmill.review.claims import check_claims
 from regmill.review.lock_file import lock_path, write_lock
+from regmill.stages.numbers import Numbers
 
 
 def run(arguments: Namespace) -> int:

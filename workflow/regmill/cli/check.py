@@ -6,13 +6,13 @@ from pathlib import Path
 
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
 from regmill.files import CACHE, replace_file
-from regmill.plan.numbers import Numbers
 from regmill.problems import counted
 from regmill.review.ci_files import job_summary, junit
 from regmill.review.claims import check_claims
 from regmill.review.drift import check_drift
 from regmill.review.finding import Finding
 from regmill.review.lock_file import lock_path, read_lock
+from regmill.stages.numbers import Numbers
 
 _MOST_UNSHOWN = 12
 

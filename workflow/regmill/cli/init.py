@@ -57,7 +57,7 @@ def _requirement() -> str:
 def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     from regmill.data.dataset import build_dataset
     from regmill.data.readers import read_file
-    from regmill.files import file_sha256, read_unchanged
+    from regmill.files import UserFile, file_sha256
     from regmill.present.first_config import first_project
 
     if (root / DEFAULT_CONFIG).exists():
@@ -69,7 +69,7 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     inside = file.resolve().is_relative_to(root.resolve())
     path = Path(os.path.relpath(file.resolve(), root.resolve())).as_posix() if inside else f"data/{file.name}"
     try:
-        content = read_unchanged(str(file), file_sha256(str(file)))
+        content = UserFile(str(file), str(file), file_sha256(str(file))).read()
         source = read_file(io.BytesIO(content), file.name, {})
         config, deck = first_project(path, source.reading, build_dataset(source, {}))
     except Problem as problem:

@@ -33,7 +33,7 @@ def _bar(build: "Build") -> Iterator[None]:
         bar = progress.add_task("starting", total=None)
 
         def advance(task: Any, why: str | None) -> None:
-            progress.update(bar, advance=1, total=build.pending, description=f"{task.rule} {task.name}")
+            progress.update(bar, advance=1, total=build.pending, description=f"{task.stage} {task.name}")
 
         build.on_task = advance
         yield

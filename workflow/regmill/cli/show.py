@@ -7,12 +7,14 @@ from pathlib import Path
 from regmill.cli.output import print_problems
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
 from regmill.engine.ledger import Ledger
-from regmill.plan.numbers import Numbers
-from regmill.plan.tasks import NotReady
 from regmill.present.formats.plain import escape
 from regmill.present.keys import flatten, resolve
 from regmill.present.number_text import format_value
 from regmill.problems import Problem, UsageError, suggest
+from regmill.records.models import Described
+from regmill.stages.numbers import Numbers
+from regmill.stages.protocol import NotReady
+from regmill.stages.tables import Tables
 
 
 def run(arguments: Namespace) -> int:
@@ -33,7 +35,7 @@ def run(arguments: Namespace) -> int:
 def _texts(ledger: Ledger, name: str) -> str:
     """The summaries and tables of everything with that name."""
     members = set(ledger.project.grids.get(name, [name]))
-    tasks = [task for task in ledger.steps if task.rule in ("table", "describe") and task.name in members]
+    tasks = [task for task in ledger.steps if ledger.stage(task).record in (Tables, Described) and task.name in members]
     if not all(map(ledger.is_done, tasks)):
         raise NotReady
     files = [Path(ledger.folder(task), file) for task in tasks for file in ledger.files(task) if file.endswith(".txt")]

@@ -14,6 +14,7 @@ from regmill.problems import Problem, suggest
 
 FILLED_DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".pptx", ".docx")
 SCANNED_DOCUMENTS = (".qmd", ".tex", ".typ")
+IMPORTED_FIGURES = (".png", ".svg", ".pdf")
 _RESERVED = ("datasets", "models", "selections", "comparisons", "evaluations", "numbers", "table", "figure")
 
 
@@ -25,6 +26,7 @@ def check_references(config: Config, declared: dict[str, list[str]], grids: dict
         *_lineups(config, {*declared["models"], *declared["selections"]}, grids),
         *_kept_terms(config),
         *_paths(config),
+        *_imports(config),
     ]
 
 
@@ -139,6 +141,16 @@ def _paths(config: Config) -> Iterator[Problem]:
             if PurePosixPath(dataset.path).is_relative_to(config.results):
                 message = f"{dataset.path} is inside {config.results}/, where regmill writes. Move one of them."
                 yield Problem(message, "datasets", name, "path")
+
+
+def _imports(config: Config) -> Iterator[Problem]:
+    config.imports = {name: _normal(path) for name, path in config.imports.items()}
+    yield from _names({"imports": list(config.imports)}, {})
+    for name, path in config.imports.items():
+        if not path.lower().endswith(kinds := (".json", ".csv", *IMPORTED_FIGURES)):
+            yield Problem(f"{path} is not a kind of file that regmill imports: {' '.join(kinds)}.", "imports", name)
+        elif PurePosixPath(path).is_relative_to(config.results):
+            yield Problem(f"{path} is inside {config.results}/, where regmill writes. Move it.", "imports", name)
 
 
 def _normal(path: str) -> str:

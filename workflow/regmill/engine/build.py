@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from regmill.config.load import load_project
-from regmill.engine import store, workers
+from regmill.engine import workers
 from regmill.engine.execute import execute
-from regmill.engine.jobs import CACHED, Job, memory_needed, pack
+from regmill.engine.jobs import CACHED, Job, pack
 from regmill.engine.ledger import Ledger
 from regmill.engine.outcome import Outcome
 from regmill.engine.publish import publish, refuse_shared_folder
@@ -21,12 +21,29 @@ from regmill.engine.state import State, read_state, state_path, write_state
 from regmill.engine.verdict import judge
 from regmill.engine.versions import code_digest
 from regmill.files import CACHE, read_sealed, replace_file, sealed
-from regmill.plan.graph import tasks_for
-from regmill.plan.tasks import RULES, NotReady, Task
-from regmill.problems import Problem, UsageError, listing
+from regmill.problems import Problem, UsageError, listing, suggest
+from regmill.stages.fit import is_refit
+from regmill.stages.protocol import NotReady, Task
+from regmill.stages.registry import STAGES
 
 RUNS = f"{CACHE}/runs"
 _FROZEN = f"{RUNS}/plan"
+
+
+def tasks_for(ledger: Ledger, names: list[str]) -> set[Task]:
+    """The tasks of the named entries, and all that those wait for."""
+    project, steps = ledger.project, ledger.steps
+    known = {task.name for task in steps}
+    for name in names:
+        if name not in known and name not in project.grids:
+            hint = suggest(name, [*sorted(known), *project.grids])
+            raise UsageError(f"{project.file} has nothing named '{name}'. {hint}")
+    members = {member for name in names for member in project.grids.get(name, [name])}
+    wanted = {task for task in steps if task.name in members and not is_refit(task)}
+    for task in reversed(ledger.in_running_order()):
+        if task in wanted:
+            wanted.update(steps[task].needs, steps[task].after)
+    return wanted
 
 
 class Build:
@@ -48,16 +65,15 @@ class Build:
         if last.get("results") != project.config.results:
             refuse_shared_folder(config, project.config.results)
         ledger = Ledger(snapshot, project, last.get("keys", {}))
-        chosen = tasks_for(project, ledger.steps, names) if names else ledger.steps
-        return cls(ledger, last, [task for task in ledger.steps if task in chosen], {}, "")
+        chosen = tasks_for(ledger, names) if names else ledger.steps
+        return cls(ledger, last, [task for task in ledger.in_running_order() if task in chosen], {}, "")
 
     def freeze(self, slots: int, on_cluster: bool) -> None:
         """Packs the jobs, and writes the plan down for jobs that run in other processes."""
         self.jobs, self.run_name = pack(self.ledger, self.wanted, slots, on_cluster), os.urandom(4).hex()
-        for leftover in (RUNS, store.PARTIAL):
+        for leftover in (RUNS, self.ledger.store.partial):
             shutil.rmtree(leftover, ignore_errors=True)
         Path(self.published).unlink(missing_ok=True)
-        os.makedirs(store.STORE, exist_ok=True)
         jobs = {name: [list(map(tuple, job.tasks)), job.upstream] for name, job in self.jobs.items()}
         plan = {"snapshot": asdict(self.ledger.snapshot), "jobs": jobs, "run": self.run_name, "code": code_digest()}
         replace_file(_FROZEN, sealed(plan))
@@ -78,7 +94,7 @@ class Build:
             name: Job([Task(*task) for task in tasks], upstream) for name, (tasks, upstream) in plan["jobs"].items()
         }
         chosen = {task for job in jobs.values() for task in job.tasks}
-        return cls(ledger, last, [task for task in ledger.steps if task in chosen], jobs, plan["run"])
+        return cls(ledger, last, [task for task in ledger.in_running_order() if task in chosen], jobs, plan["run"])
 
     @property
     def pending(self) -> int:
@@ -93,15 +109,6 @@ class Build:
     def upstream(self, rule: str) -> Callable[[Any], list[str]]:
         return lambda wildcards: [self.receipt(name) for name in self.jobs[f"{rule}/{wildcards.chunk}"].upstream]
 
-    def memory(self, rule: str) -> Callable[[Any], int]:
-        def megabytes(wildcards: Any) -> int:
-            job = self.jobs[f"{rule}/{wildcards.chunk}"]
-            known = self.ledger.all_done(self.ledger.steps[job.tasks[0]].needs)
-            needed = self.ledger.remember((rule, wildcards.chunk, known), lambda: memory_needed(self.ledger, job))
-            return int(min(needed, self.memory_limit))
-
-        return megabytes if RULES[rule].heavy else lambda wildcards: 1
-
     def run(self, rule: str, chunk: str) -> None:
         """A task that fails goes in the receipt, and the job goes on with the others."""
         ledger, orders, stored = self.ledger, dict[str, Task](), {}
@@ -112,14 +119,13 @@ class Build:
                     if ledger.entry(task) is None and orders.setdefault(ledger.key(task), task) == task:
                         continue
             self.on_task(task, None)
-        module, heavy = RULES[rule].module, RULES[rule].heavy
-        work = [(module, key, ledger.request(t).spec, ledger.request(t).inputs()) for key, t in orders.items()]
-        answers = workers.carry_out(work) if heavy else (execute(*order) for order in work)
+        work = list(map(ledger.order, orders.values()))
+        answers = workers.carry_out(work) if work and STAGES[work[0].stage].heavy else map(execute, work)
         ran, failed = [], []
         for failure, task in zip(answers, orders.values(), strict=False):
             why = None if failure else ledger.why(task)
             if failure:
-                failed.append([ledger.key(task), *failure])
+                failed.append([ledger.key(task), failure.message, failure.at])
             else:
                 ran.append([list(task), why])
             self.on_task(task, why)
@@ -168,6 +174,7 @@ class Build:
         state = {
             "complete": not outcome.failed and len(current) == len(ledger.steps),
             "code": code_digest(),
+            "versions": ledger.versions,
             "sources": ledger.snapshot.digests,
             "results": ledger.project.config.results,
             "published": published,

@@ -1,28 +1,39 @@
 """Runs one stage on one spec, and stores what it makes."""
 
-import importlib
 import os
 import traceback
-from typing import Any
+from typing import Any, NamedTuple
 
-from regmill.engine import store
-from regmill.engine.workers import Failure
+from regmill.engine.store import Store
 from regmill.files import CACHE, replace_file
+from regmill.privacy import private
 from regmill.problems import Problem
+from regmill.stages.protocol import Remark
+from regmill.stages.registry import STAGES
 
 
-def execute(module: str, key: str, spec: dict[str, Any], inputs: dict[str, Any]) -> Failure | None:
+class Order(NamedTuple):
+    cache: str
+    stage: str
+    key: str
+    spec: Any
+    inputs: Any
+
+
+def execute(order: Order) -> Remark | None:
+    """Returns why it failed."""
     try:
-        store.put(key, spec, importlib.import_module(f"regmill.stages.{module}").run(spec, inputs))
+        Store(order.cache).put(order.key, order.spec, STAGES[order.stage].run(order.spec, order.inputs))
     except Problem as problem:
-        return problem.message, list(problem.at)
+        return Remark(problem.message, problem.at)
     except MemoryError:
-        return "it ran out of memory. Try fewer --cores, or a smaller model.", []
+        return Remark("it ran out of memory. Try fewer --cores, or a smaller model.")
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
-        return f"{cause} ({error.filename or CACHE}). Mend that and build again.", []
+        return Remark(f"{cause} ({error.filename or CACHE}). Mend that and build again.")
     except Exception as error:
-        log = f"{CACHE}/logs/{key}.txt"
-        replace_file(log, traceback.format_exc().encode())
-        return f"regmill failed unexpectedly ({type(error).__name__}: {error}). Please report this, with {log}.", []
+        log = f"crashes/{order.key}.txt"
+        replace_file(os.path.join(order.cache, log), traceback.format_exc().encode())
+        cause = f"{type(error).__name__}: {private(error)}"
+        return Remark(f"regmill failed unexpectedly ({cause}). Please report this, with {CACHE}/{log}.")
     return None

@@ -1,111 +1,142 @@
 """Each task's key, and whether the store has its result. Freshness is decided here and nowhere else."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from typing import Any
-
-import orjson
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from regmill.config.load import Project
-from regmill.engine import store
+from regmill.engine.execute import Order
+from regmill.engine.reasons import explain
 from regmill.engine.snapshot import Snapshot
-from regmill.engine.versions import code_digest, library_versions
-from regmill.files import Json
-from regmill.plan.graph import lay_out
-from regmill.plan.reasons import explain
-from regmill.plan.tasks import RULES, NotReady, Request, Task
+from regmill.engine.store import Entry, Store
+from regmill.engine.versions import code_digest, versions_of
+from regmill.files import UserFile
 from regmill.problems import Problem
+from regmill.records.codec import as_plain, decode, encode
+from regmill.stages.protocol import AnyStage, AnyTask, Kept, NotReady, Record, Remark, Spec, Task
+from regmill.stages.registry import STAGES, lay_out
+
+
+class _Resolved(NamedTuple):
+    available: int  # of the tasks that it can do without
+    key: str
+    spec: Any
+    inputs: Callable[[], Any]
 
 
 class Ledger:
     """Only positive answers are remembered, since the store grows while jobs run."""
 
     def __init__(self, snapshot: Snapshot, project: Project, last_keys: dict[str, str]) -> None:
-        self.snapshot, self.project, self.last_keys = snapshot, project, last_keys
+        self.workspace, self.snapshot, self.project, self.last_keys = snapshot.workspace, snapshot, project, last_keys
         self.steps = lay_out(project)
-        self.versions = library_versions()
-        self.store = store.Store()
-        self._requests: dict[Task, tuple[int, Request, str]] = {}
-        self._done: set[Task] = set()
-        self._met: set[int] = set()
+        self.versions = versions_of(name for stage in STAGES.values() for name in stage.libraries)
+        self.store, self.downloads = Store(self.workspace.cache()), self.workspace.cache("downloads")
+        self._code = {name: encode([name, code_digest(), versions_of(one.libraries)]) for name, one in STAGES.items()}
+        self._resolved: dict[AnyTask, _Resolved] = {}
+        self._records: dict[str, Any] = {}
+        self._done: set[AnyTask] = set()
+        self._met: set[frozenset[AnyTask]] = set()
         self._remembered: dict[object, Any] = {}
 
-    def source(self, path: str) -> str:
-        if path in self.snapshot.unreadable:
-            raise Problem(self.snapshot.unreadable[path])
-        return self.snapshot.digests[path]
+    def stage(self, task: AnyTask) -> AnyStage:
+        return STAGES[task.stage]
 
-    def remember(self, name: object, compute: Callable[[], Any]) -> Any:
+    def source(self, path: str) -> UserFile:
+        return self.snapshot.file(path)
+
+    def remember(self, name: object, compute: Callable[[], Kept]) -> Kept:
         if name not in self._remembered:
             self._remembered[name] = compute()
-        return self._remembered[name]
+        kept: Kept = self._remembered[name]
+        return kept
 
-    def request(self, task: Task) -> Request:
-        return self._resolve(task)[1]
+    def spec(self, task: Task[Spec, Any]) -> Spec:
+        spec: Spec = self._resolve(task).spec
+        return spec
 
-    def key(self, task: Task) -> str:
-        return self._resolve(task)[2]
+    def key(self, task: AnyTask) -> str:
+        return self._resolve(task).key
 
-    def _resolve(self, task: Task) -> tuple[int, Request, str]:
-        step = self.steps[task]
+    def order(self, task: AnyTask) -> Order:
+        resolved = self._resolve(task)
+        return Order(self.workspace.cache(), task.stage, resolved.key, resolved.spec, resolved.inputs())
+
+    def _resolve(self, task: AnyTask) -> _Resolved:
         # A task that does without failed inputs has another spec each time that more of them are there.
-        available = self._count_done(step.after) if step.after else 0
-        known = self._requests.get(task)
-        if known is None or known[0] != available:
-            request = step.request(self, task)
-            text = orjson.dumps([RULES[task.rule].module, code_digest(), request.spec], option=orjson.OPT_SORT_KEYS)
+        available = self.count_done(after) if (after := self.steps[task].after) else 0
+        known = self._resolved.get(task)
+        if known is None or known.available != available:
+            stage = STAGES[task.stage]
+            spec, inputs = stage.request(self, task)
+            text = encode(spec, sort_keys=True)
+            key = hashlib.sha256(self._code[task.stage] + text).hexdigest()[:32]
             # Stages get the spec as it was hashed, so that the order of a config's keys cannot reach a result.
-            request = Request(orjson.loads(text)[2], request.inputs)
-            known = self._requests[task] = (available, request, hashlib.sha256(text).hexdigest()[:32])
+            known = self._resolved[task] = _Resolved(available, key, decode(text, stage.spec), inputs)
         return known
 
-    def _count_done(self, tasks: Sequence[Task]) -> int:
+    def count_done(self, tasks: frozenset[AnyTask]) -> int:
         return len(tasks) if self.all_done(tasks) else sum(map(self.is_done, tasks))
 
-    def all_done(self, tasks: Sequence[Task]) -> bool:
-        """Many steps share one list, which is then walked once."""
-        if id(tasks) not in self._met and all(map(self.is_done, tasks)):
-            self._met.add(id(tasks))
-        return id(tasks) in self._met
+    def all_done(self, tasks: frozenset[AnyTask]) -> bool:
+        """Many steps share one set, which is then walked once."""
+        if tasks not in self._met and all(map(self.is_done, tasks)):
+            self._met.add(tasks)
+        return tasks in self._met
 
-    def entry(self, task: Task) -> store.Entry | None:
+    def entry(self, task: AnyTask) -> Entry | None:
         """The task's current result, provided that everything it needs has succeeded."""
         try:
             return self.store.get(self.key(task)) if self.all_done(self.steps[task].needs) else None
         except (NotReady, Problem):
             return None
 
-    def is_done(self, task: Task) -> bool:
+    def is_done(self, task: AnyTask) -> bool:
         if task in self._done:
             return True
-        entry = self.entry(task)
-        done = entry is not None and "failure" not in entry["record"]
+        done = (entry := self.entry(task)) is not None and not entry.failures
         if done and not self.steps[task].after:
             self._done.add(task)
         return done
 
-    def _stored(self, task: Task) -> store.Entry:
-        entry = self.store.get(self.key(task))
-        if entry is None:
+    def _stored(self, task: AnyTask) -> Entry:
+        if (entry := self.store.get(self.key(task))) is None:
             raise NotReady
         return entry
 
-    def record(self, task: Task) -> Json:
-        record: Json = self._stored(task)["record"]
+    def record(self, task: Task[Any, Record]) -> Record:
+        if (key := self.key(task)) not in self._records:
+            self._records[key] = decode(self._stored(task).record, STAGES[task.stage].record)
+        record: Record = self._records[key]
         return record
 
-    def files(self, task: Task) -> dict[str, str]:
-        files: dict[str, str] = self._stored(task)["files"]
-        return files
+    def warnings(self, task: AnyTask) -> list[Remark]:
+        return self._stored(task).warnings
 
-    def folder(self, task: Task) -> str:
-        return store.folder_of(self.key(task))
+    def files(self, task: AnyTask) -> dict[str, str]:
+        return self._stored(task).files
 
-    def why(self, task: Task) -> str:
+    def folder(self, task: AnyTask) -> str:
+        return self.store.folder(self.key(task))
+
+    def why(self, task: AnyTask) -> str:
         last = self.last_keys.get(str(task))
         if last is None:
             return "not built before"
-        before = store.peek(last)
+        before = self.store.peek(last)
         if before is None or last == self.key(task):
             return "its cached result is gone or damaged"
-        return explain(before["spec"], self.request(task).spec)
+        return explain(decode(before.spec, dict), as_plain(self.spec(task)))
+
+    def in_running_order(self) -> list[AnyTask]:
+        depths: dict[frozenset[AnyTask], int] = {frozenset(): 0}
+
+        def below(tasks: frozenset[AnyTask]) -> int:
+            if tasks not in depths:
+                depths[tasks] = 1 + max(map(depth, tasks))
+            return depths[tasks]
+
+        def depth(task: AnyTask) -> int:
+            return max(below(self.steps[task].needs), below(self.steps[task].after))
+
+        return self.remember("running order", lambda: sorted(self.steps, key=depth))

@@ -14,8 +14,8 @@ from regmill.engine.ledger import Ledger
 from regmill.engine.state import State
 from regmill.engine.versions import code_digest
 from regmill.files import Json, checksum, file_checksum, stamp, to_json
-from regmill.plan.numbers import Numbers
 from regmill.problems import UsageError
+from regmill.stages.numbers import Numbers
 
 MANIFEST, NUMBERS = "manifest.json", "numbers.json"
 _PARTIAL = ".regmill-partial"
@@ -98,18 +98,22 @@ def _wanted_files(ledger: Ledger, origin: Json) -> dict[str, _File]:
         name, folder = str(task), ledger.folder(task)
         steps[name] = {
             "key": ledger.key(task),
-            "spec": {k: v for k, v in entry["spec"].items() if k not in _BULKY and v},
+            "spec": {k: v for k, v in orjson.loads(bytes(entry.spec)).items() if k not in _BULKY and v},
         }
-        for file, digest in entry["files"].items() if step.folder is not None else ():
-            if not file.startswith("_"):
-                path = f"{step.folder}/{entry['record'].get('published_as', {}).get(file, file)}".lstrip("/")
-                files[path], made_by[path] = _File(digest, f"{folder}/{file}"), name
+        for file, digest in entry.files.items() if step.folder is not None else ():
+            path = f"{step.folder}/{file}".lstrip("/")
+            files[path], made_by[path] = _File(digest, f"{folder}/{file}"), name
     manifest = origin | {"files": made_by | {NUMBERS: "publish"}, "steps": steps}
     first, final = to_json(manifest, pretty=True), to_json(Numbers.of(ledger).tree, pretty=True)
     return {MANIFEST: _File(checksum(first), first), **files, NUMBERS: _File(checksum(final), final)}
 
 
-_BULKY = ("results", "summaries", "versions")  # parts of a spec that repeat what stands elsewhere in the results
+_BULKY = (
+    "results",
+    "summaries",
+    "versions",
+    "shown",
+)  # parts of a spec that repeat what stands elsewhere in the results
 
 
 def _holds(path: str, expected: str) -> bool:

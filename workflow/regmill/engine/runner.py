@@ -49,7 +49,7 @@ class Runner:
         """Reads changed data, since which models it affects depends on the columns. It publishes nothing."""
         with holding_lock():
             build = Build.plan(self.config, names)
-            wanted, build.wanted = build.wanted, [task for task in build.wanted if task.rule == "ingest"]
+            wanted, build.wanted = build.wanted, [task for task in build.wanted if task.stage == "ingest"]
             reading = foresee(build.ledger, build.wanted).ran
             if reading:
                 build.outcome = Outcome()  # so that the last rule has nothing to conclude

@@ -8,7 +8,8 @@ from pathlib import Path
 from regmill import limits
 from regmill.config.load import Project, load_project
 from regmill.config.text import decode
-from regmill.files import file_sha256, stamp
+from regmill.engine.workspace import Workspace
+from regmill.files import UserFile, file_sha256, stamp
 from regmill.problems import Problem, UsageError, suggest
 
 
@@ -19,6 +20,17 @@ class Snapshot:
     digests: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)  # with the reason
     stamps: dict[str, list[int] | None] = field(default_factory=dict)
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(os.getcwd(), self.config)
+
+    def file(self, path: str) -> UserFile:
+        if path not in self.stamps:
+            self.add(path)
+        if path in self.unreadable:
+            raise Problem(self.unreadable[path])
+        return UserFile(path, self.workspace.path(path), self.digests[path])
 
     def changed_since(self) -> list[str]:
         moved = [path for path, known in self.stamps.items() if stamp(path) != known]
@@ -53,6 +65,6 @@ def take_snapshot(config: str) -> tuple[Snapshot, Project]:
         raise UsageError(f"{config}: {getattr(error, 'strerror', None) or error}") from None
     project = load_project(snapshot.text, config)
     paths = [dataset.path for dataset in project.config.datasets.values() if dataset.path]
-    for path in dict.fromkeys([*paths, *project.config.documents]):
+    for path in dict.fromkeys([*paths, *project.config.documents, *project.config.imports.values()]):
         snapshot.add(path)
     return snapshot, project

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from regmill.engine.versions import code_digest
+from regmill.engine.versions import code_digest, versions_of
 from regmill.files import CACHE, checksum, file_sha256, read_sealed, replace_file, sealed, stamp
 from regmill.problems import Problem
 
@@ -25,7 +25,11 @@ def write_state(config: str, state: State) -> None:
 
 def is_current(state: State) -> bool:
     """Users' files are compared by content, every time; results, by the stamps that they were published with."""
-    if not state.get("complete") or state["code"] != code_digest():
+    if (
+        not state.get("complete")
+        or state["code"] != code_digest()
+        or state["versions"] != versions_of(state["versions"])
+    ):
         return False
     try:
         if any(file_sha256(path) != digest for path, digest in state["sources"].items()):

@@ -2,36 +2,108 @@
 
 import os
 import shutil
-from collections.abc import Callable
 from typing import Any
 
-from regmill.files import CACHE, checksum, file_checksum, read_sealed, replace_file, sealed, stamp
-from regmill.stages.product import Product
+from msgspec import Raw, Struct
 
-STORE = f"{CACHE}/store"
-PARTIAL = f"{CACHE}/partial"
-_VERIFIED = f"{CACHE}/verified"
-Entry = dict[str, Any]  # spec, record, and the checksum of each file
+from regmill.files import checksum, file_checksum, read_sealed, replace_file, seal, sealed, stamp, unsealed
+from regmill.records.codec import decode, encode
+from regmill.stages.protocol import Content, Product, Remark
 
 
-def folder_of(key: str) -> str:
-    return f"{STORE}/{key}"
+class Entry(Struct, frozen=True):
+    spec: Raw
+    record: Raw
+    files: dict[str, str]  # the checksum of each
+    private: dict[str, str]
+    warnings: list[Remark]
+    failures: list[Remark]
 
 
-def put(key: str, spec: dict[str, Any], product: Product) -> None:
-    partial = f"{PARTIAL}/{os.urandom(8).hex()}"
-    os.makedirs(partial)
-    try:
-        files = {name: _write(f"{partial}/{name}", content) for name, content in product.files.items()}
-        _write(f"{partial}/.entry", sealed({"spec": spec, "record": product.record, "files": files}))
-        os.rename(partial, folder_of(key))
-    except OSError:
-        shutil.rmtree(partial, ignore_errors=True)
-        if not os.path.exists(f"{folder_of(key)}/.entry"):  # else another job had the same spec, and was first
-            raise
+class Store:
+    def __init__(self, cache: str) -> None:
+        self.entries_folder, self.partial = os.path.join(cache, "store"), os.path.join(cache, "partial")
+        self._verified_file = os.path.join(cache, "verified")
+        self._entries: dict[str, Entry] = {}
+        # Files whose stamps have not moved since they were last checked are not read again.
+        self._verified: dict[str, list[Any]] | None = None
+        self._checked_more = False
+
+    def folder(self, key: str) -> str:
+        return f"{self.entries_folder}/{key}"
+
+    def put(self, key: str, spec: object, product: Product[Any]) -> None:
+        record = encode(product.record)
+        decode(record, type(product.record))  # a record that breaks its type fails its own task, and not the build
+        os.makedirs(partial := f"{self.partial}/{os.urandom(8).hex()}")
+        try:
+            files, private = (
+                {name: _write(f"{partial}/{name}", content) for name, content in group.items()}
+                for group in (product.files, product.private)
+            )
+            entry = Entry(Raw(encode(spec)), Raw(record), files, private, product.warnings, product.failures)
+            _write(f"{partial}/.entry", seal(encode(entry)))
+            os.makedirs(self.entries_folder, exist_ok=True)
+            os.rename(partial, self.folder(key))
+        except OSError:
+            shutil.rmtree(partial, ignore_errors=True)
+            if not os.path.exists(f"{self.folder(key)}/.entry"):  # else another job had the same spec, and was first
+                raise
+
+    def peek(self, key: str) -> Entry | None:
+        """Without checking its files."""
+        body = unsealed(f"{self.folder(key)}/.entry")
+        try:
+            return None if body is None else decode(body, Entry)
+        except ValueError:  # another release wrote it
+            return None
+
+    def get(self, key: str) -> Entry | None:
+        if key in self._entries:
+            return self._entries[key]
+        if not os.path.exists(self.folder(key)):
+            return None
+        entry = self.peek(key)
+        if entry is not None and self._is_whole(key, entry):
+            return self._entries.setdefault(key, entry)
+        self.drop(key)
+        return None
+
+    def drop(self, key: str) -> None:
+        self._entries.pop(key, None)
+        shutil.rmtree(self.folder(key), ignore_errors=True)
+
+    @property
+    def verified(self) -> dict[str, list[Any]]:
+        if self._verified is None:
+            self._verified = read_sealed(self._verified_file) or {}
+        return self._verified
+
+    def _is_whole(self, key: str, entry: Entry) -> bool:
+        paths = {f"{self.folder(key)}/{name}": expected for name, expected in (entry.files | entry.private).items()}
+        stamps = [stamp(path) for path in paths]
+        if stamps != self.verified.get(key, []):
+            if None in stamps or any(file_checksum(path) != expected for path, expected in paths.items()):
+                return False
+            self.verified[key], self._checked_more = stamps, True
+        return True
+
+    def save(self) -> None:
+        if self._checked_more:
+            replace_file(self._verified_file, sealed(self.verified))
+
+    def keep_only(self, keys: set[str]) -> tuple[int, int]:
+        """Returns how many entries went, and their bytes."""
+        entries = os.scandir(self.entries_folder) if os.path.isdir(self.entries_folder) else ()
+        unused = [entry for entry in entries if entry.name not in keys]
+        size = sum(file.stat().st_size for entry in unused if entry.is_dir() for file in os.scandir(entry))
+        for entry in unused:
+            self.drop(entry.name)
+        replace_file(self._verified_file, sealed({key: one for key, one in self.verified.items() if key in keys}))
+        return len(unused), size
 
 
-def _write(path: str, content: bytes | Callable[[str], None]) -> str:
+def _write(path: str, content: Content) -> str:
     """Returns the file's checksum."""
     if callable(content):
         content(path)
@@ -39,53 +111,3 @@ def _write(path: str, content: bytes | Callable[[str], None]) -> str:
     with open(path, "wb") as file:
         file.write(content)
     return checksum(content)
-
-
-def peek(key: str) -> Entry | None:
-    entry: Entry | None = read_sealed(f"{folder_of(key)}/.entry")
-    return entry
-
-
-class Store:
-    def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
-        # Files whose stamps have not moved since they were last checked are not read again.
-        self.verified: dict[str, list[Any]] = read_sealed(_VERIFIED) or {}
-        self.checked_more = False
-
-    def get(self, key: str) -> Entry | None:
-        if key in self.entries:
-            return self.entries[key]
-        folder = folder_of(key)
-        if not os.path.exists(folder):
-            return None
-        entry = peek(key)
-        if entry is not None and self._is_whole(key, entry):
-            return self.entries.setdefault(key, entry)
-        shutil.rmtree(folder, ignore_errors=True)
-        return None
-
-    def _is_whole(self, key: str, entry: Entry) -> bool:
-        paths = {f"{folder_of(key)}/{name}": expected for name, expected in entry["files"].items()}
-        stamps = [stamp(path) for path in paths]
-        if stamps != self.verified.get(key, []):
-            if None in stamps or any(file_checksum(path) != expected for path, expected in paths.items()):
-                return False
-            self.verified[key], self.checked_more = stamps, True
-        return True
-
-    def save(self) -> None:
-        if self.checked_more:
-            replace_file(_VERIFIED, sealed(self.verified))
-
-
-def keep_only(keys: set[str]) -> tuple[int, int]:
-    """Returns how many entries went, and their bytes."""
-    unused = [entry for entry in os.scandir(STORE) if entry.name not in keys] if os.path.isdir(STORE) else []
-    size = sum(file.stat().st_size for entry in unused if entry.is_dir() for file in os.scandir(entry))
-    for entry in unused:
-        shutil.rmtree(entry, ignore_errors=True)
-    replace_file(
-        _VERIFIED, sealed({key: stamps for key, stamps in (read_sealed(_VERIFIED) or {}).items() if key in keys})
-    )
-    return len(unused), size

@@ -4,8 +4,11 @@ from typing import Any
 
 from regmill.engine.ledger import Ledger
 from regmill.engine.outcome import Outcome
-from regmill.plan.tasks import RULES, NotReady, Task
+from regmill.privacy import revealed
 from regmill.problems import Problem
+from regmill.stages.fit import is_refit
+from regmill.stages.protocol import NotReady, Task
+from regmill.stages.registry import STAGES
 
 
 def judge(ledger: Ledger, wanted: list[Task], receipts: list[Any]) -> Outcome:
@@ -17,14 +20,14 @@ def judge(ledger: Ledger, wanted: list[Task], receipts: list[Any]) -> Outcome:
         if task in ran:
             outcome.ran.append(described(task, why=ran[task]))
         entry = ledger.entry(task)
-        for message, *at in entry["record"].get("warnings", []) if entry else []:
-            outcome.warnings.append(_placed(ledger, task, Problem(message, *at)))
-        if entry and "failure" not in entry["record"]:
+        for remark in entry.warnings if entry else []:
+            outcome.warnings.append(_placed(ledger, task, Problem(remark.message, *remark.at)))
+        if entry and not entry.failures:
             outcome.cached += task not in ran
             continue
         try:
             problems = (
-                [Problem(*found) for found in entry["record"]["failure"]]
+                [Problem(one.message, *one.at) for one in entry.failures]
                 if entry
                 else _problems(ledger, task, failures)
             )
@@ -53,17 +56,17 @@ def foresee(ledger: Ledger, wanted: list[Task]) -> Outcome:
         if not doomed.isdisjoint(step.needs):
             doomed.add(task)
             continue
-        waiting = next((other for other in (*step.after, *step.needs) if other in running), None)
+        waiting = next((other for other in sorted(step.after | step.needs) if other in running), None)
         try:
             if waiting and step.after:
                 raise NotReady
             entry = ledger.store.get(key := ledger.key(task))
-            if entry and "failure" in entry["record"]:
-                raise Problem(*entry["record"]["failure"][0])
+            if entry and entry.failures:
+                raise Problem(entry.failures[0].message, *entry.failures[0].at)
             why = None if entry or key in keys else ledger.why(task)
             keys.add(key)
         except NotReady:
-            why = waiting and f"if {RULES[waiting.rule].stage} {waiting.name} changes what it reads"
+            why = waiting and f"if {STAGES[waiting.stage].reported_as} {waiting.name} changes what it reads"
             why = why if str(task) in ledger.last_keys else "not built before"
         except Problem as problem:
             doomed.add(task)
@@ -77,8 +80,8 @@ def foresee(ledger: Ledger, wanted: list[Task]) -> Outcome:
 
 
 def described(task: Task, **more: str) -> dict[str, str]:
-    stage = {"stage": RULES[task.rule].stage, "name": task.name}
-    part = f"for {task.part}" if task.rule == "refit" else "placeholders" if task.rule == "scan" else task.part
+    stage = {"stage": STAGES[task.stage].reported_as, "name": task.name}
+    part = "placeholders" if task.stage == "scan" else task.part
     return stage | ({"part": part} if part else {}) | more
 
 
@@ -93,6 +96,6 @@ def _problems(ledger: Ledger, task: Task, failures: dict[str, Problem]) -> list[
 
 def _placed(ledger: Ledger, task: Task, problem: Problem) -> str:
     at = ledger.steps[task].at
-    if task.rule == "refit":
-        return f"{ledger.project.place(at)}: {task.name}, on the common rows: {problem.message}"
-    return f"{ledger.project.place((*at, *problem.at))}: {problem.message}"
+    if is_refit(task):
+        return f"{ledger.project.place(at)}: {task.name}, on the common rows: {revealed(problem.message)}"
+    return f"{ledger.project.place((*at, *problem.at))}: {revealed(problem.message)}"

@@ -11,8 +11,7 @@ from functools import cache
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-Order = tuple[str, str, dict[str, Any], dict[str, Any]]  # module, key, spec, inputs
-Failure = tuple[str, list[str | int]]  # message, and the config key at fault
+from regmill.stages.protocol import Remark
 
 # The number of threads changes the last digits of a result, and Snakemake already runs one job per core.
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -49,7 +48,7 @@ def stop() -> None:
                 child.kill()
 
 
-def carry_out(orders: list[Order]) -> Iterator[Failure | None]:
+def carry_out(orders: list[Any]) -> Iterator[Remark | None]:
     """One answer per order, in turn. A worker that dies fails only the order that it was on."""
     while orders:
         worker, answered = _borrow(), 0
@@ -63,7 +62,7 @@ def carry_out(orders: list[Order]) -> Iterator[Failure | None]:
             if _stopped.is_set():
                 return
             answered += 1
-            yield _KILLED, []
+            yield Remark(_KILLED)
         else:
             _idle.append(worker)
         orders = orders[answered:]
@@ -93,7 +92,7 @@ def _serve(connection: Connection) -> None:
     with contextlib.suppress(EOFError, OSError):
         while True:
             for order in connection.recv():
-                connection.send(execute(*order))
+                connection.send(execute(order))
 
 
 def _die_with_parent() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from regmill.config.names import slug
 from regmill.problems import Problem, listing, suggest
 
-SECTIONS = ("datasets", "models", "selections", "comparisons", "evaluations", "numbers")
+SECTIONS = ("datasets", "models", "selections", "comparisons", "evaluations", "imports", "numbers")
 
 
 class UnknownKey(Problem):

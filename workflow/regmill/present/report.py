@@ -1,16 +1,18 @@
 """One HTML page for a whole project. It needs no network, and a model's figures load only when it is opened."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import quote
 
-from regmill.files import Json
 from regmill.present.formats import html
 from regmill.present.formats.html import escape
 from regmill.present.tables.neutral import Table
+from regmill.records.datasets import Ingested, Validated
+from regmill.records.models import Described
 
 _HEADINGS = {
     "datasets": "Data checks", "models": "Models", "comparisons": "Comparisons", "tables": "Tables",
-    "selections": "Selections", "evaluations": "Evaluations",
+    "selections": "Selections", "evaluations": "Evaluations", "imports": "Imports",
 }  # fmt: skip
 _OPEN_UP_TO = 6
 _STYLE = """
@@ -22,9 +24,25 @@ code,small{color:#555}mark{background:#fde3c8;border-radius:.25em;padding:0 .4em
 """
 
 
-def report_page(results: list[list[Any]], records: Json, versions: dict[str, str]) -> str:
-    """Each result is [section, name, {stage: its key in `records`}]."""
-    sections = {section: [(name, entry) for own, name, entry in results if own == section] for section in _HEADINGS}
+class Checks(NamedTuple):
+    data: Ingested
+    warnings: list[str]
+    validated: Validated
+
+
+@dataclass
+class Entry:
+    section: str
+    name: str
+    source: str = ""
+    checks: Checks | None = None
+    summary: Described | None = None
+    tables: list[Table] = field(default_factory=list)
+    figures: list[str] = field(default_factory=list)
+
+
+def report_page(results: list[Entry], versions: dict[str, str]) -> str:
+    sections = {section: [entry for entry in results if entry.section == section] for section in _HEADINGS}
     sections = {section: entries for section, entries in sections.items() if entries}
     links = "".join(f'<a href="#{section}">{_HEADINGS[section]}</a>' for section in sections)
     parts = [
@@ -33,7 +51,7 @@ def report_page(results: list[list[Any]], records: Json, versions: dict[str, str
     ]
     for section, entries in sections.items():
         parts.append(f'<h2 id="{section}">{_HEADINGS[section]}</h2>')
-        parts += [_entry(section, name, entry, records, len(entries) <= _OPEN_UP_TO) for name, entry in entries]
+        parts += [_entry(entry, len(entries) <= _OPEN_UP_TO) for entry in entries]
     used = escape(", ".join(f"{name} {version}" for name, version in versions.items()))
     parts.append(
         f'<h2>Provenance</h2><p><a href="../manifest.json">manifest.json</a> gives the spec behind each file and the '
@@ -43,37 +61,35 @@ def report_page(results: list[list[Any]], records: Json, versions: dict[str, str
     return "\n".join(parts)
 
 
-def _entry(section: str, name: str, entry: Json, records: Json, is_open: bool) -> str:
-    title, about, marks, body = name, entry.get("source", ""), list[str](), list[str]()
-    if "validate" in entry:
-        marks, body = _checks(records[entry["ingest"]], records[entry["validate"]])
-    if "describe" in entry:
-        summary = records[entry["describe"]]
-        title, about, body = summary["title"], summary["formula"], [summary["html"]]
-        marks = [alarm.replace("_", " ") for alarm in summary["numbers"]["alarms"]]
-    elif "table" in entry:
-        body += [html.render(Table.from_record(table)) for table in records[entry["table"]]["tables"].values()]
+def _entry(entry: Entry, is_open: bool) -> str:
+    title, about, marks, body = entry.name, entry.source, list[str](), list[str]()
+    if entry.checks:
+        marks, body = _checks(entry.checks)
+    if summary := entry.summary:
+        title, about, body = summary.title, summary.formula, [summary.html]
+        marks = [alarm.replace("_", " ") for alarm in summary.numbers["alarms"]]
+    elif entry.tables or entry.figures or entry.section == "imports":
+        body += map(html.render, entry.tables)
     elif not marks:
         marks = ["not built"]
-    for path in entry["figures"]:
+    for path in entry.figures:
         address, kind = f"../{quote(path)}", escape(path.rpartition("/")[2])
         body.append(
             f'<p><a href="{address}">{kind}</a></p>'
             if path.endswith(".pdf")
             else f'<img loading="lazy" src="{address}" alt="{kind}">'
         )
-    body.append(f"<small>Files: {section}/{escape(name)}/</small>")
+    body.append(f"<small>Files: {entry.section}/{escape(entry.name)}/</small>")
     heading = (
         f"<b>{escape(title)}</b> <code>{escape(about)}</code> {' '.join(f'<mark>{mark}</mark>' for mark in marks)}"
     )
     return f"<details{' open' * is_open}><summary>{heading}</summary><div>{''.join(body)}</div></details>"
 
 
-def _checks(ingested: Json, validated: Json) -> tuple[list[str], list[str]]:
-    lines = [f"{ingested['rows']:,} rows, read as {ingested['reading']['format']}."]
-    lines += [warning for warning, *_ in ingested["warnings"]]
-    lines += [f"{'✓' if one['success'] else '✗'} {one['message']}" for one in validated["outcomes"]] or [
-        "No expectations."
-    ]
-    marks = ["failed"] * ("failure" in validated) + ["warning"] * bool(validated["warnings"] or ingested["warnings"])
+def _checks(checks: Checks) -> tuple[list[str], list[str]]:
+    outcomes = checks.validated.outcomes
+    lines = [f"{checks.data.rows:,} rows, read as {checks.data.reading['format']}.", *checks.warnings]
+    lines += [f"{'✓' if one.success else '✗'} {one.message}" for one in outcomes] or ["No expectations."]
+    unmet = {one.severity for one in outcomes if not one.success}
+    marks = ["failed"] if "critical" in unmet else ["warning"] if unmet or checks.warnings else []
     return marks, [f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from regmill.config.expression import parse_expression
 from regmill.config.scalar import evaluate_scalar
 from regmill.config.schema.numbers import Claim
-from regmill.plan.numbers import Numbers
-from regmill.plan.tasks import NotReady
 from regmill.present.claims import judge_printed
 from regmill.problems import Problem
 from regmill.review.finding import Finding
+from regmill.stages.numbers import Numbers
+from regmill.stages.protocol import NotReady
 
 
 def check_claims(numbers: Numbers) -> Iterator[Finding]:

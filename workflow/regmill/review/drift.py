@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from regmill.config.expression import parse_expression
 from regmill.engine.ledger import Ledger
+from regmill.engine.reasons import explain
 from regmill.files import Json
-from regmill.plan.reasons import explain
 from regmill.present.number_text import format_value
 from regmill.problems import Problem, counted, listing
 from regmill.review.finding import Finding

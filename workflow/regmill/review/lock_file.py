@@ -6,10 +6,12 @@ import orjson
 
 from regmill.config.text import decode
 from regmill.engine.ledger import Ledger
+from regmill.engine.reasons import flat_spec
 from regmill.files import Json, checksum, replace_file, to_json
-from regmill.plan.numbers import Numbers
-from regmill.present.tables.neutral import Table
 from regmill.problems import Problem, UsageError
+from regmill.records.codec import as_plain
+from regmill.stages.numbers import Numbers
+from regmill.stages.tables import Tables
 
 FORMAT = 1
 
@@ -33,9 +35,9 @@ def made_from(ledger: Ledger) -> Json:
     """By 'section.name'."""
     found: Json = {}
     for task in ledger.steps:
-        if task.rule in ("ingest", "select", "fit", "diagnose", "evaluate") and not task.part and ledger.is_done(task):
+        if task.stage in ("ingest", "select", "fit", "diagnose", "evaluate") and not task.part and ledger.is_done(task):
             own = found.setdefault(f"{task.section}.{task.name}", {})
-            for key, value in ledger.request(task).spec.items():
+            for key, value in flat_spec(as_plain(ledger.spec(task))).items():
                 if value and key != "fit":  # a fit's key changes with every release, and would pass for a cause
                     own[key] = own[key] | value if key == "columns" and key in own else value
     for section in ("comparisons", "tables"):
@@ -50,8 +52,8 @@ def table_digests(ledger: Ledger) -> dict[str, str]:
     """Of the numbers that each entry's tables print: they can change while no number moves, as with other models."""
     digests = {}
     for task in ledger.steps:
-        if task.rule == "table" and ledger.is_done(task):
-            tables = map(Table.from_record, ledger.record(task)["tables"].values())
+        if ledger.stage(task).record is Tables and ledger.is_done(task):
+            tables = ledger.record(task).tables.values()
             printed = sorted(cell.plain for table in tables for row in table.rows for cell in row if cell.is_number)
             digests[f"{task.section}.{task.name}"] = checksum(to_json(printed))
     return digests

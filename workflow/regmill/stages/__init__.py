@@ -1,1 +1,1 @@
-"""One thin module per stage: `run(spec, inputs)` reads files, calls the layers below and returns files."""
+"""One file for each stage: its spec, what it reads, how it runs and its libraries. Nothing here imports numpy."""

@@ -1,37 +1,61 @@
 """Ranks fits of the same rows, and tests each against the one before it where one is nested in the other."""
 
-import math
-from functools import lru_cache
+from collections.abc import Iterator
 
+from msgspec import Struct
+
+from regmill.config.load import Project
 from regmill.files import Json
-from regmill.stages.product import Product
-from regmill.stages.stored_fit import load_fit
-from regmill.stats.inference import nested_test
+from regmill.records.lineups import Compared
+from regmill.records.models import StoredFit
+from regmill.stages.fit import fit_of, refit_of, stored_fit
+from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
-_CRITERIA = ("aic", "aicc", "bic")
+
+class Spec(Struct, frozen=True):
+    fits: list[str]
 
 
-def run(spec: Json, inputs: Json) -> Product:
-    fits = [stored["record"]["numbers"] for stored in inputs["fits"]]
-    ranked: list[Json] = [{} for _ in fits]
-    best: dict[str, int | None] = {}
-    for criterion in _CRITERIA:
-        values = [fit[criterion] for fit in fits]
-        best[criterion] = None if None in values else values.index(least := min(values))
-        for model, value in zip(ranked, values, strict=True):
-            model[f"delta_{criterion}"] = None if best[criterion] is None else value - least
-    if best["aic"] is not None:
-        likelihoods = [math.exp(-model["delta_aic"] / 2) for model in ranked]
-        total = sum(likelihoods)
-        for model, likelihood in zip(ranked, likelihoods, strict=True):
-            model["akaike_weight"] = likelihood / total
-    load = lru_cache(maxsize=2)(lambda index: load_fit(inputs["fits"][index]))
-    for index in range(1, len(fits)):
-        before, now = fits[index - 1], fits[index]
-        # An uncentred R² is on another scale than a centred one.
-        alike = inputs["fits"][index - 1]["record"]["intercept"] == inputs["fits"][index]["record"]["intercept"]
-        ranked[index]["delta_r2"] = now["r2"] - before["r2"] if alike and now["r2"] is not None else None
-        if before["k"] != now["k"]:
-            small, large = sorted((load(index - 1), load(index)), key=lambda fit: fit.k)
-            ranked[index] |= nested_test(small, large) or {}
-    return Product({"n": fits[0]["n"], "models": ranked, "best": best})
+def comparison_of(name: str) -> Task[Spec, Compared]:
+    return STAGE.task("comparisons", name)
+
+
+def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
+    for name, comparison in project.config.comparisons.items():
+        refits = [refit_of(model, name) for model in comparison.models]
+        first = earlier[refits[0]]
+        yield Step(comparison_of(name), first.at, first.target, f"comparisons/{name}", frozenset(refits))
+
+
+def _request(view: View, task: AnyTask) -> Request[Spec, list[StoredFit]]:
+    fits = [refit_of(model, task.name) for model in view.project.config.comparisons[task.name].models]
+    return Request(Spec(list(map(view.key, fits))), lambda: [stored_fit(view, fit) for fit in fits])
+
+
+def _run(_: Spec, fits: list[StoredFit]) -> Product[Compared]:
+    from regmill.stages.numeric.compare import compare
+
+    return compare(fits)
+
+
+def _numbers(view: View, task: AnyTask) -> Json:
+    record, names = view.record(comparison_of(task.name)), view.project.config.comparisons[task.name].models
+    models = {}
+    for name, ranked in zip(names, record.models, strict=True):
+        lost = view.record(fit_of(name)).numbers["n"] - record.n
+        models[name] = view.record(refit_of(name, task.name)).numbers | ranked | {"n_lost": lost}
+    best = {f"best_{criterion}": None if at is None else names[at] for criterion, at in record.best.items()}
+    return {"n": record.n, **best, "models": models}
+
+
+STAGE = Stage(
+    name="compare",
+    reported_as="compare",
+    spec=Spec,
+    record=Compared,
+    steps=_steps,
+    request=_request,
+    run=_run,
+    libraries=MODELLING,
+    numbers=_numbers,
+)

@@ -1,98 +1,118 @@
 """Scores models on rows that they have not seen, all on the same rows and folds, beside an intercept alone."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Iterator
 
-from regmill import limits
+from msgspec import Struct
+from msgspec.structs import replace
+
+from regmill.config.expression import parse_expression
 from regmill.config.formula import parse_formula
-from regmill.data.faults import ROW
-from regmill.data.sample import draw_sample
+from regmill.config.load import Project
+from regmill.config.schema.evaluations import Evaluation
+from regmill.config.schema.models import Model, Selection
 from regmill.files import Json
-from regmill.problems import Problem, blame, counted, listing
-from regmill.stages.parquet import read_dataset, to_parquet
-from regmill.stages.product import Product
-from regmill.stages.splits import Fold, split_rows
-from regmill.stats.evaluation import Recipe, drift, forecast, leave_one_out, score
-
-_SETTINGS = ("coding", "family", "weights", "penalty", "search")
-
-
-def run(spec: Json, inputs: Json) -> Product:
-    recipes = [Recipe(parse_formula(m["formula"]), **{key: m.get(key) for key in _SETTINGS}) for m in spec["models"]]
-    rows = _usable(read_dataset(inputs["data"], spec["columns"]), spec["models"])
-    numbers: Json = {"n": len(rows)}
-    with blame("split"):
-        if inputs["later"]:
-            later = _later_rows(spec, inputs["later"], recipes)
-            numbers["drift"] = drift(rows, later, dict.fromkeys(c for one in recipes for c in one.formula.columns))
-            rows = pd.concat([rows, later], ignore_index=True)
-            folds = [Fold("test", np.arange(numbers["n"]), np.arange(numbers["n"], len(rows)))]
-        else:
-            folds = [] if "loo" in spec["split"] else split_rows(rows, spec["split"], spec["seed"])
-    named = zip([*inputs["names"], "the baseline"], [*recipes, recipes[0].baseline()], strict=True)
-    forecasts = [_forecast(name, recipe, rows, folds) for name, recipe in named]
-    scorable = np.logical_and.reduce([one["predicted"].notna() for one in forecasts])
-    unseen = rows[ROW].loc[forecasts[0].index[~scorable]]
-    forecasts = [one[scorable] for one in forecasts]
-    is_binary = any(recipe.family != "gaussian" for recipe in recipes)
-    *models, baseline = scores = _scores(forecasts, "test", is_binary)
-    if validated := any(fold.part == "validation" for fold in folds):
-        for own, validation in zip(scores, _scores(forecasts, "validation", is_binary), strict=True):
-            own["validation"] = validation
-    # With a validation part, the test rows play no part in the choice.
-    losses = [(one["validation"] if validated else one)["log_loss" if is_binary else "rmse"] for one in models]
-    numbers |= {"n_test": int((forecasts[0]["part"] == "test").sum()), "n_unseen": len(unseen), "baseline": baseline}
-    record = {"numbers": numbers, "models": models, "best": losses.index(min(losses))}
-    record |= {"split": spec["split"], "outcome": recipes[0].formula.outcome.written}
-    if len(unseen):
-        message = f"{counted(len(unseen), 'row')} left unscored for every model, for a level that training lacks"
-        record["warnings"] = [[f"{message}: {listing(unseen)}"]]
-    return Product(record, {"predictions.parquet": to_parquet(_predictions(rows, forecasts))})
+from regmill.problems import Problem
+from regmill.records.lineups import Candidate, Evaluated, HoldOut
+from regmill.records.models import StandardErrors
+from regmill.stages.columns import read_columns
+from regmill.stages.ingest import ingest_of
+from regmill.stages.model_spec import model_spec, search_of
+from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
+from regmill.stages.validate import valid_data
 
 
-def _usable(frame: pd.DataFrame, models: list[Json]) -> pd.DataFrame:
-    used = np.logical_and.reduce([draw_sample(frame, model).used for model in models])
-    if not used.any():
-        raise Problem("the models have no row in common. Evaluate them apart.", "models")
-    return frame[used].reset_index(drop=True)
+class Spec(Struct, frozen=True):
+    models: list[Candidate]
+    columns: dict[str, str]
+    later_columns: dict[str, str]
+    row_names: str
+    split: HoldOut
+    seed: int
 
 
-def _later_rows(spec: Json, folder: str, recipes: list[Recipe]) -> pd.DataFrame:
-    rules = [
-        {"complete": [*recipe.formula.columns, *filter(None, [recipe.weights])], "weights": recipe.weights}
-        | {"filter": model["filter"]}
-        for model, recipe in zip(spec["models"], recipes, strict=True)
-    ]
-    return _usable(read_dataset(folder, spec["later columns"]), rules)
+class Folders(Struct, frozen=True):
+    data: str
+    later: str | None
+    names: list[str]  # for messages
 
 
-def _forecast(name: str, recipe: Recipe, rows: pd.DataFrame, folds: list[Fold]) -> pd.DataFrame:
-    try:
-        if not folds and recipe.has_fixed_design:
-            return leave_one_out(recipe, rows).assign(part="test")
-        if not folds and len(rows) > limits.REFITTED_FOLDS:
-            raise Problem(f"loo would take {len(rows):,} refits, past {limits.REFITTED_FOLDS:,}. Use {{kfold: 10}}.")
-        every = np.arange(len(rows))
-        each = folds or (Fold("test", np.delete(every, row), every[row : row + 1]) for row in every)
-        parts = [forecast(recipe, rows.iloc[one.train], rows.iloc[one.held]).assign(part=one.part) for one in each]
-        return pd.concat(parts).sort_index()
-    except Problem as problem:
-        raise Problem(f"{name}, in a training set: {problem.message}", "models") from None
+def evaluation_of(name: str) -> Task[Spec, Evaluated]:
+    return STAGE.task("evaluations", name)
 
 
-def _scores(forecasts: list[pd.DataFrame], part: str, is_binary: bool) -> list[Json]:
-    held = [one[one["part"] == part] for one in forecasts]
-    if held[0].empty:
-        raise Problem(f"every {part} row has a level that training lacks. Take out any factor that the split follows.")
-    scores: list[Json] = [score(one, held[-1], is_binary) for one in held]
-    if is_binary and scores[-1]["auc"] is not None:
-        scores[-1]["auc"] = 0.5  # a constant ranks nothing; pooling the folds' constants would put it below a half
-    return scores
+def _later(evaluation: Evaluation) -> str | None:
+    return None if evaluation.split == "loo" else evaluation.split.dataset
 
 
-def _predictions(rows: pd.DataFrame, forecasts: list[pd.DataFrame]) -> Json:
-    """Models are numbered as listed, since their names are no part of this stage."""
-    *models, baseline = forecasts
-    columns = {"row": rows[ROW].loc[baseline.index].astype("str"), "part": baseline["part"]}
-    columns |= {"observed": baseline["observed"], "baseline": baseline["predicted"]}
-    return columns | {f"model_{number}": one["predicted"] for number, one in enumerate(models, 1)}
+def _steps(project: Project, _: Steps) -> Iterator[Step]:
+    for name, evaluation in project.config.evaluations.items():
+        folder, dataset = f"evaluations/{name}", project.model(evaluation.models[0]).dataset
+        needs = valid_data(dataset) | valid_data(_later(evaluation) or dataset)
+        yield Step(evaluation_of(name), ("evaluations", name), f"{folder}/predictions.parquet", folder, needs)
+
+
+def _request(view: View, task: AnyTask) -> Request[Spec, Folders]:
+    evaluation = view.project.config.evaluations[task.name]
+    models = [view.project.model(name) for name in evaluation.models]
+    dataset, later, candidates, columns = models[0].dataset, _later(evaluation), [], dict[str, str]()
+    for name, model in zip(evaluation.models, models, strict=True):
+        try:
+            spec = model_spec(view, model)
+        except Problem as problem:
+            raise Problem(f"in model {name}, {problem.message}", "models") from None
+        columns |= spec.columns
+        search = search_of(view, model) if isinstance(model, Selection) else None
+        candidates.append(Candidate(replace(spec, columns={}, se=StandardErrors(), aic=None), search))
+    given = evaluation.split
+    split = (
+        HoldOut(True)
+        if given == "loo"
+        else HoldOut(False, given.kfold, given.rolling, given.test, given.validation, given.by)
+    )
+    conditions = [part for part in (split.test, split.validation) if isinstance(part, str)]
+    used = [name for condition in conditions for name in parse_expression(condition).names()]
+    used += [split.by] if split.by else []
+    scored = [(("split", "dataset"), name) for model in models for name in _columns_to_score(model)]
+    return Request(
+        Spec(
+            models=candidates,
+            columns=columns | read_columns(view, dataset, [(("split",), name) for name in used]),
+            later_columns=read_columns(view, later, scored) if later else {},
+            row_names=view.record(ingest_of(later or dataset)).row_names,
+            split=split,
+            seed=evaluation.seed,
+        ),
+        lambda: Folders(view.folder(ingest_of(dataset)), later and view.folder(ingest_of(later)), evaluation.models),
+    )
+
+
+def _columns_to_score(model: Model) -> list[str]:
+    names = parse_formula(model.formula).columns + ([model.weights] if model.weights else [])
+    return names + (parse_expression(model.filter).names() if model.filter else [])
+
+
+def _run(spec: Spec, folders: Folders) -> Product[Evaluated]:
+    from regmill.stages.numeric.evaluate import evaluate
+    from regmill.stages.numeric.parquet import read_dataset
+
+    later = read_dataset(folders.later, spec.later_columns) if folders.later else None
+    candidates = dict(zip(folders.names, spec.models, strict=True))
+    return evaluate(candidates, read_dataset(folders.data, spec.columns), later, spec.split, spec.seed)
+
+
+def _numbers(view: View, task: AnyTask) -> Json:
+    record, names = view.record(evaluation_of(task.name)), view.project.config.evaluations[task.name].models
+    return record.numbers | {"best": names[record.best], "models": dict(zip(names, record.models, strict=True))}
+
+
+STAGE = Stage(
+    name="evaluate",
+    reported_as="evaluate",
+    spec=Spec,
+    record=Evaluated,
+    steps=_steps,
+    request=_request,
+    run=_run,
+    libraries=MODELLING,
+    numbers=_numbers,
+)

@@ -1,83 +1,128 @@
 """One model on its rows: coefficients, inference and measures of fit."""
 
 import hashlib
+from collections.abc import Iterator
+from pathlib import Path
 
-import numpy as np
-import pandas as pd
+from msgspec import Struct
+from msgspec.structs import replace
 
-from regmill.data.sample import draw_sample
+from regmill.config.formula import parse_formula
+from regmill.config.load import Project
+from regmill.config.schema.models import Selection
 from regmill.files import Json
-from regmill.present.formats.delimited import csv_bytes
-from regmill.problems import blame
-from regmill.stages.parquet import read_dataset
-from regmill.stages.product import Product
-from regmill.stages.stored_fit import ESTIMATE, ROWS, design_of, only, pack_estimate, unpack_rows
-from regmill.stats.covariance import Errors, sequence_in
-from regmill.stats.design import Design, shape_of
-from regmill.stats.fit import fit_model, information_criteria
-from regmill.stats.inference import TERM_FIELDS, coefficient_table, overall_test
-from regmill.stats.penalty import shrink
+from regmill.problems import Problem
+from regmill.records.models import ROWS, Fitted, ModelSpec, StoredFit
+from regmill.stages.columns import codings, known_column
+from regmill.stages.ingest import ingest_of
+from regmill.stages.model_spec import model_spec
+from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
+from regmill.stages.select import selection_of
+from regmill.stages.validate import valid_data
+
+WITH_EXCLUDED = "with its excluded rows"
+FitTask = Task[ModelSpec, Fitted]
 
 
-def run(spec: Json, inputs: Json) -> Product:
-    frame = read_dataset(inputs["data"], spec["columns"])
-    sample = draw_sample(frame, spec)
-    used = unpack_rows(inputs["within"], len(frame)) if "within" in inputs else sample.used
-    design, weights = design_of(spec, only(frame, used))
-    product = (_penalised if spec["penalty"] else _estimated)(spec, design, weights)
-    counts = {"n": len(design.outcome), "n_dropped": sample.dropped, "n_excluded": sample.excluded}
-    numbers, bits = counts | product.record["numbers"], np.packbits(used).tobytes()
-    record = product.record | _about(spec, design) | {"numbers": numbers, "rows": hashlib.sha256(bits).hexdigest()}
-    terms = numbers["terms"]
-    lines = [["term", "name", *terms[design.coefficients[0].key]]]
-    lines += [[one.key, one.name, *terms[one.key].values()] for one in design.coefficients]
-    return Product(record, {**product.files, ROWS: bits, "coefficients.csv": csv_bytes(lines)})
+class Rows(Struct, frozen=True):
+    data: str
+    within: bytes | None = None  # the common rows of a comparison
 
 
-def _estimated(spec: Json, design: Design, weights: np.ndarray | None) -> Product:
-    errors = _errors(spec, design.frame)
-    fit, measures = fit_model(design, spec["family"], weights, errors)
-    overall = overall_test(fit)
-    numbers = {"k": fit.k, "df_resid": fit.n - fit.k, **measures, "f": overall["f"], "f_p": overall["p"]}
-    numbers |= information_criteria(measures["loglik"], fit.k + (spec["aic"] == "r"), fit.n)
-    if errors.clusters is not None:
-        numbers["clusters"] = int(errors.clusters.max()) + 1
-    record = {"numbers": numbers | {"terms": coefficient_table(fit)}, "df": fit.df}
-    return Product(record, {ESTIMATE: pack_estimate(fit.estimate)})
+def fit_of(model: str, part: str = "") -> FitTask:
+    return STAGE.task("models", model, part)
 
 
-def _errors(spec: Json, rows: pd.DataFrame) -> Errors:
-    if isinstance(se := spec["se"], str):
-        return Errors(se)
-    if "cluster" in se:
-        return Errors("cluster", clusters=pd.factorize(rows[se["cluster"]])[0])
-    return Errors("hac", lags=se["hac"], sequence=sequence_in(rows, **spec["order"]))
+def refit_of(model: str, comparison: str) -> FitTask:
+    """The model on the rows that all of a comparison's models can use."""
+    return STAGE.task("comparisons", model, f"for {comparison}")
 
 
-def _penalised(spec: Json, design: Design, weights: np.ndarray | None) -> Product:
-    with blame("penalty"):
-        shrunk = shrink(design, weights, spec["penalty"])
-    residuals = design.outcome - design.matrix @ shrunk.coefficients
-    spread = design.outcome - np.average(design.outcome, weights=weights)
-    numbers: Json = dict.fromkeys(("df_resid", "r2_adj", "rse", "f", "f_p", "loglik", "aic", "aicc", "bic"))
-    numbers["k"] = int(np.count_nonzero(shrunk.coefficients[1:])) + 1
-    numbers["r2"] = float(1 - np.average(residuals**2, weights=weights) / np.average(spread**2, weights=weights))
-    numbers["lambda"] = shrunk.strength
-    estimates = zip(design.coefficients, shrunk.coefficients.tolist(), strict=True)
-    numbers["terms"] = {one.key: dict.fromkeys(TERM_FIELDS) | {"estimate": value} for one, value in estimates}
-    path = {"lambda": shrunk.strengths.tolist(), "coefficients": shrunk.path.T.tolist()}
-    path["errors"] = None if shrunk.errors is None else shrunk.errors.tolist()
-    return Product({"numbers": numbers, "path": path})
+def is_refit(task: AnyTask) -> bool:
+    return task.stage == STAGE.name and task.section == "comparisons"
 
 
-def _about(spec: Json, design: Design) -> Json:
-    """What tables and sentences need to know, so that they need not load the data."""
-    outcome = design.formula.outcome
-    form = "dummy" if design.event else shape_of(outcome, design.outcome)
-    numeric = {factor: values for factor, values in design.values.items() if factor not in design.levels}
-    return {key: spec[key] for key in ("formula", "family", "se", "weights", "filter", "penalty", "aic")} | {
-        "outcome": {"factor": outcome.written, "form": form, "columns": outcome.names(), "event": design.event},
-        "coefficients": design.coefficients,
-        "intercept": design.formula.intercept,
-        "never zero": [factor.written for factor, values in numeric.items() if not values.min() <= 0 <= values.max()],
-    }
+def stored_fit(view: View, task: FitTask) -> StoredFit:
+    return StoredFit(
+        view.record(task), view.folder(task), view.folder(ingest_of(view.project.model(task.name).dataset))
+    )
+
+
+def _steps(project: Project, _: Steps) -> Iterator[Step]:
+    for name in project.model_names:
+        model, folder = project.model(name), f"models/{name}"
+        at, needs, target = ("models", name), valid_data(model.dataset), f"{folder}/coefficients.csv"
+        if isinstance(model, Selection):
+            at, needs = ("selections", name), frozenset({selection_of(name)})
+        yield Step(fit_of(name), at, target, folder, needs)
+        if model.exclude:
+            yield Step(fit_of(name, WITH_EXCLUDED), at, target, None, needs)
+    for name, comparison in project.config.comparisons.items():
+        fits, target = frozenset(map(fit_of, comparison.models)), f"comparisons/{name}/ranking.json"
+        yield from (Step(refit_of(one, name), ("comparisons", name), target, None, fits) for one in comparison.models)
+
+
+def _request(view: View, task: AnyTask) -> Request[ModelSpec, Rows]:
+    model = view.project.model(task.name)
+
+    def rows(within: bytes | None = None) -> Rows:
+        return Rows(view.folder(ingest_of(model.dataset)), within)
+
+    if is_refit(task):
+        own = view.spec(fit_of(task.name))
+        common = view.remember(("common rows", task.part), lambda: _common_rows(view, task.part.removeprefix("for ")))
+        if common is None or common[1] == view.record(fit_of(task.name)).rows:
+            return Request(own, rows)  # and so its own result
+        return Request(replace(own, common_rows=common[1]), lambda: rows(common[0]))
+    spec = model_spec(view, model, excluding=task.part != WITH_EXCLUDED)
+    if isinstance(model, Selection):
+        chosen = parse_formula(view.record(selection_of(task.name)).formula)
+        spec = replace(spec, formula=chosen.text, coding=codings(view, model.dataset, chosen.columns))
+    return Request(spec, rows)
+
+
+def _common_rows(view: View, comparison: str) -> tuple[bytes, str] | None:
+    """Their bits and digest. None where the specs alone show the rows to be the same, so a dry run need not hedge."""
+    members = view.project.config.comparisons[comparison].models
+    if len({_row_rules(view, model) for model in members}) == 1:
+        return None
+    samples = {view.record(fit_of(model)).rows: view.folder(fit_of(model)) for model in members}
+    common, size = -1, 0
+    for folder in samples.values():
+        bits = Path(folder, ROWS).read_bytes()
+        common, size = common & int.from_bytes(bits), len(bits)
+    if not common:
+        raise Problem("the models have no row in common. Put them under tables: to show them side by side.", "models")
+    bits = common.to_bytes(size)
+    return bits, hashlib.sha256(bits).hexdigest()
+
+
+def _row_rules(view: View, name: str) -> str:
+    """Models of one dataset and one set of weights that agree in this use the same rows."""
+    spec, dataset = view.spec(fit_of(name)), view.project.model(name).dataset
+    gappy = [column for column in spec.complete if known_column(view, dataset, column).stored.summary.missing]
+    return repr([gappy, spec.filter, spec.exclude])
+
+
+def _run(spec: ModelSpec, rows: Rows) -> Product[Fitted]:
+    from regmill.stages.numeric.fit import fit
+
+    return fit(spec, rows.data, rows.within)
+
+
+def _numbers(view: View, task: FitTask) -> Json:
+    numbers = view.record(task).numbers
+    return {"with_excluded": numbers} if task.part == WITH_EXCLUDED else numbers
+
+
+STAGE = Stage(
+    name="fit",
+    reported_as="fit",
+    spec=ModelSpec,
+    record=Fitted,
+    steps=_steps,
+    request=_request,
+    run=_run,
+    libraries=MODELLING,
+    numbers=_numbers,
+)

@@ -1,79 +1,113 @@
 """A data file to typed Parquet, with a digest and a summary of each column."""
 
-import io
+from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
+from msgspec import Struct
 
-from regmill.config.columnwise import kind_of
-from regmill.data.dataset import build_dataset, summarise
-from regmill.data.download import download
-from regmill.data.faults import ROW, fault_column
-from regmill.data.readers import read_bundled, read_file
-from regmill.data.source import Source
-from regmill.files import Json, checksum, read_unchanged, to_json
-from regmill.stages.parquet import DATA, UNFILTERED, to_parquet
-from regmill.stages.product import Product
+from regmill.config.load import Project
+from regmill.files import Json, UserFile
+from regmill.problems import blame
+from regmill.records.codec import as_plain
+from regmill.records.datasets import Ingested
+from regmill.stages.protocol import NUMERIC, AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
 
-def run(spec: Json, inputs: Json) -> Product:
-    source = _read(spec, inputs)
-    dataset = build_dataset(source, spec)
-    source.columns.clear()  # the cells as text are larger than the typed columns
-    whole = dataset.frame
-    kept = whole if dataset.kept is None else whole[dataset.kept]
-    columns, digests = {}, {name: _digest(whole, name) for name in (*dataset.columns, ROW)}
-    for name, column in dataset.columns.items():
-        columns[name] = {
-            "digest": digests[name] if kept is whole else _digest(kept, name),
-            "unfiltered": f"{digests[name]} {column.values.dtype}",  # an expectation can tell int from float
-            "kind": kind_of(column.values),
-            "trouble": column.trouble,
-            "label": column.label,
-            "levels": column.levels,
-            "summary": summarise(kept[name]),
-        }
-    reading = source.reading | {"rows_read": len(whole), "rows_after_filter": len(kept)}
-    reading["columns"] = {name: _as_read(whole, name, about) for name, about in columns.items()}
-    record = {
-        "rows": len(kept),
-        "row_names": digests[ROW] if kept is whole else _digest(kept, ROW),
-        "unfiltered_rows": digests[ROW],
-        "columns": columns,
-        "reading": source.reading,
-        "warnings": [[warning] for warning in dataset.warnings],
-    }
-    files: Json = {DATA: to_parquet(dict(kept.items())), "reading.json": to_json(reading, pretty=True)}
-    return Product(record, files | ({} if kept is whole else {UNFILTERED: to_parquet(dict(whole.items()))}))
+class Typing(Struct, frozen=True, omit_defaults=True):
+    type: str | None = None
+    case: str | None = None
+    format: str | None = None
+    levels: list[str] | None = None
 
 
-def _read(spec: Json, inputs: Json) -> Source:
-    if "statsmodels" in spec:
-        return read_bundled(spec["statsmodels"])
-    if "url" in spec:
-        path, sha256 = download(spec["url"], spec["sha256"]), spec["sha256"]
-    else:
-        path, sha256 = inputs["path"], spec["file"]
-    return read_file(io.BytesIO(read_unchanged(path, sha256)), f"data{spec['suffix']}", spec)
+class Spec(Struct, frozen=True, omit_defaults=True):
+    file: str | None = None  # its sha256
+    suffix: str = ""  # a file's own name is no part of the result, but its suffix can choose the reader
+    statsmodels: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    last_row: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: list[str] = []
+    columns: dict[str, Typing] = {}
+    id: list[str] = []
+    labels: list[str] = []  # more columns that name things, and are no measurements
+    derive: list[tuple[str, str]] = []
+    filter: str | None = None
 
 
-def _digest(frame: pd.DataFrame, name: str) -> str:
-    """Of the values, however the file stored them, and of which cells are faulty."""
-    values = frame[name]
-    if (kind := kind_of(values)) == "number":
-        numbers = values.to_numpy(float)
-        parts = [checksum(np.where(np.isnan(numbers), np.nan, numbers))]  # one bit pattern for every NaN
-    else:
-        codes, distinct = pd.factorize(values)
-        parts = [checksum(codes), distinct.astype("str").tolist()]
-    if fault_column(name) in frame and (faulty := frame[fault_column(name)].notna().to_numpy()).any():
-        parts.append(checksum(np.packbits(faulty)))
-    return checksum(to_json([kind, parts]))
+class Origin(Struct, frozen=True):
+    file: UserFile | None
+    url: str | None  # not in the spec, which is published, as it can hold a token
+    downloads: str
 
 
-def _as_read(frame: pd.DataFrame, name: str, about: Json) -> Json:
-    faults = frame[fault_column(name)].dropna() if fault_column(name) in frame else ()
-    found = {"type": about["kind"], "missing": int(frame[name].isna().sum()) - len(faults)}
-    if len(faults):
-        found |= {"unreadable": len(faults), "first_unreadable": next(iter(faults))}
-    return found | {key: about[key] for key in ("label", "trouble") if about[key]}
+def ingest_of(dataset: str | None) -> Task[Spec, Ingested]:
+    return STAGE.task("datasets", str(dataset))
+
+
+def _steps(project: Project, _: Steps) -> Iterator[Step]:
+    for name, dataset in project.config.datasets.items():
+        folder, sources = f"datasets/{name}", (dataset.path,) if dataset.path else ()
+        yield Step(ingest_of(name), ("datasets", name), f"{folder}/reading.json", folder, sources=sources)
+
+
+def _request(view: View, task: AnyTask) -> Request[Spec, Origin]:
+    dataset = view.project.config.datasets[task.name]
+    with blame("path"):
+        file = view.source(dataset.path) if dataset.path else None
+    name = (dataset.path or dataset.url or "").partition("?")[0].rpartition("/")[2].lower()
+    typing = {key: Typing(one.type, one.case, one.format, one.levels) for key, one in dataset.columns.items()}
+    spec = Spec(
+        file=file.sha256 if file else dataset.sha256,
+        suffix="." + ".".join(name.split(".")[1:][-2 if name.endswith(".gz") else -1 :]),
+        statsmodels=dataset.statsmodels,
+        sheet=dataset.sheet,
+        header=dataset.header,
+        last_row=dataset.last_row,
+        separator=dataset.separator,
+        decimal=dataset.decimal,
+        encoding=dataset.encoding,
+        missing=dataset.missing,
+        columns={key: rules for key, rules in typing.items() if rules != Typing()},
+        id=dataset.id,
+        labels=[dataset.panel.unit] if dataset.panel else [],
+        derive=list(dataset.derive.items()),
+        filter=dataset.filter,
+    )
+    return Request(spec, lambda: Origin(file, dataset.url, view.downloads))
+
+
+def _run(spec: Spec, origin: Origin) -> Product[Ingested]:
+    import io
+
+    from regmill.data.download import download
+    from regmill.data.readers import read_bundled, read_file
+    from regmill.stages.numeric.ingest import ingest
+
+    options = as_plain(spec)
+    if spec.statsmodels:
+        return ingest(read_bundled(spec.statsmodels), options)
+    file = origin.file or UserFile("the download", download(str(origin.url), str(spec.file)), str(spec.file))
+    return ingest(read_file(io.BytesIO(file.read()), f"data{spec.suffix}", options), options)
+
+
+def _numbers(view: View, task: AnyTask) -> Json:
+    record = view.record(ingest_of(task.name))
+    known = record.columns
+    keys = {name: name if name.replace(".", "_") in known else name.replace(".", "_") for name in known}
+    return {"rows": record.rows, "columns": {keys[name]: as_plain(one.summary) for name, one in known.items()}}
+
+
+STAGE = Stage(
+    name="ingest",
+    reported_as="ingest",
+    spec=Spec,
+    record=Ingested,
+    steps=_steps,
+    request=_request,
+    run=_run,
+    libraries=(*NUMERIC, "statsmodels", "charset_normalizer", "clevercsv", "python_calamine", "pyreadstat"),
+    numbers=_numbers,
+)

@@ -1,66 +1,57 @@
 """A search among the terms of the widest model, and how stable its choice is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from regmill.config.formula import Formula, term_key, term_name
-from regmill.data.sample import draw_sample
-from regmill.files import Json
-from regmill.problems import Problem
-from regmill.stages.parquet import read_dataset
-from regmill.stages.product import Product
-from regmill.stages.stored_fit import design_of, only
-from regmill.stats.selection import Stability, measure_stability, select_terms
+from msgspec import Struct
+from msgspec.structs import replace
 
-_LISTED_MODELS = 15
-
-
-def run(spec: Json, inputs: Json) -> Product:
-    frame = read_dataset(inputs["data"], spec["columns"])
-    sample = draw_sample(frame, spec)
-    design, weights = design_of(spec, only(frame, sample.used))
-    formula, search = design.formula, (design, spec["family"], weights, spec["search"])
-    chosen, path = select_terms(*search)
-    selected = [term_key(formula.terms[term]) for term in sorted(chosen)]
-    numbers = {"n": len(design.outcome), "n_dropped": sample.dropped, "candidates": len(formula.terms)}
-    numbers |= {"n_selected": len(selected), "selected": selected}  # type: ignore[dict-item]
-    steps = [
-        {"action": step.action, "k": step.k, "value": step.value, "chosen": step.terms == chosen}
-        | {"terms": _names(formula, step.terms if step.term is None else [step.term])}
-        for step in path
-    ]
-    record: Json = {"formula": formula.with_terms(chosen).text, "search": spec["search"], "path": steps}
-    record["numbers"] = numbers
-    if spec["stability"]:
-        stability = measure_stability(*search, spec["stability"], spec["seed"])
-        _add_stability(record, formula, chosen, stability)
-    return Product(record)
+from regmill.config.load import Project
+from regmill.records.lineups import Selected
+from regmill.records.models import ModelSpec, Search, StandardErrors
+from regmill.stages.ingest import ingest_of
+from regmill.stages.model_spec import model_spec, search_of
+from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
+from regmill.stages.validate import valid_data
 
 
-def _names(formula: Formula, terms: Iterable[int]) -> list[str]:
-    return [term_name(formula.terms[term]) for term in sorted(terms)]
+class Spec(Struct, frozen=True):
+    model: ModelSpec
+    search: Search
+    stability: int
+    seed: int
 
 
-def _add_stability(record: Json, formula: Formula, chosen: frozenset[int], stability: Stability) -> None:
-    if not (searched := stability.chosen.total()):
-        raise Problem("no resample can identify the widest model. Search forward, or offer fewer terms.", "stability")
-    shares = [
-        sum(count for terms, count in stability.chosen.items() if term in terms) / searched
-        for term in range(len(formula.terms))
-    ]
-    record["numbers"]["stability"] = {
-        "resamples": stability.resamples,
-        "searched": searched,
-        "unidentified": stability.unidentified,
-        "distinct_models": len(stability.chosen),
-        "same_model": stability.chosen[chosen] / searched,
-        "terms": dict(zip(map(term_key, formula.terms), shares, strict=True)),
-    }
-    by_share = sorted(range(len(shares)), key=lambda term: -shares[term])
-    record["term shares"] = [[term_name(formula.terms[term]), shares[term], term in chosen] for term in by_share]
-    common = stability.chosen.most_common(_LISTED_MODELS)
-    record["model shares"] = [[_names(formula, terms), count / searched, terms == chosen] for terms, count in common]
-    if stability.unidentified:
-        lost = stability.resamples - searched
-        message = f"{stability.unidentified:,} of {stability.resamples:,} resamples cannot identify the widest model; "
-        message += f"{lost:,} could not be searched" if lost else "those were searched among the models that they can"
-        record["warnings"] = [[message, "stability"]]
+def selection_of(name: str) -> Task[Spec, Selected]:
+    return STAGE.task("selections", name)
+
+
+def _steps(project: Project, _: Steps) -> Iterator[Step]:
+    for name, selection in project.config.selections.items():
+        folder, needs = f"selections/{name}", valid_data(selection.dataset)
+        yield Step(selection_of(name), ("selections", name), f"{folder}/formula.txt", folder, needs)
+
+
+def _request(view: View, task: AnyTask) -> Request[Spec, str]:
+    selection = view.project.config.selections[task.name]
+    model = replace(model_spec(view, selection), se=StandardErrors())
+    spec = Spec(model, search_of(view, selection), selection.stability, selection.seed)
+    return Request(spec, lambda: view.folder(ingest_of(selection.dataset)))
+
+
+def _run(spec: Spec, data: str) -> Product[Selected]:
+    from regmill.stages.numeric.select import select
+
+    return select(spec.model, data, spec.search, spec.stability, spec.seed)
+
+
+STAGE = Stage(
+    name="select",
+    reported_as="select",
+    spec=Spec,
+    record=Selected,
+    steps=_steps,
+    request=_request,
+    run=_run,
+    libraries=MODELLING,
+    numbers=lambda view, task: view.record(selection_of(task.name)).numbers,
+)

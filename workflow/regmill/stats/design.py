@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import prod
 from typing import Any
@@ -18,31 +17,13 @@ from regmill.config.expression import Node
 from regmill.config.formula import Formula, factor_key, term_key, term_name
 from regmill.config.names import slug, tidy
 from regmill.problems import Problem, counted, listing, suggest
+from regmill.records.models import Coefficient, Part
 
 Coding = dict[str, dict[str, Any]]  # per column: categorical, levels, reference
 Values = dict[Node, np.ndarray]  # per factor: its numbers, its basis, or its level codes (-1 for an unseen level)
 _YES = {"yes", "y", "true", "oui", "ja", "si", "sí", "success"}
 _NO = {"no", "n", "false", "non", "nein", "none", "failure"}
 _COLUMN_PART = re.compile(r"f(\d+)(?:\[(?:T\.)?(\d+)\])?")
-
-
-@dataclass(frozen=True)
-class Part:
-    """One factor's share in a coefficient."""
-
-    factor: str
-    form: str  # number, dummy, level, log, log2, log10, basis or expression
-    columns: list[str]
-    level: str | None = None
-    reference: str | None = None
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    key: str
-    name: str
-    term: str
-    parts: list[Part]
 
 
 class Design:

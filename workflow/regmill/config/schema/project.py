@@ -25,6 +25,7 @@ class Config(Entry):
     comparisons: dict[str, Comparison] = {}
     tables: dict[str, Table] = {}
     evaluations: dict[str, Evaluation] = {}
+    imports: dict[str, str] = Field({}, description="Files of your own: JSON numbers, CSV tables and figures")
     numbers: dict[str, Number] = {}
     documents: Annotated[list[str], listed] = []
     claims: list[Claim] = []

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regmill.files import Json
+from regmill.config.schema.tables import TableOptions
 from regmill.present.figures.panel import BLACK, BLUE, GREY, RED, Panel, shorten
 from regmill.present.figures.sheet import Sheet, blank_sheet
 from regmill.present.figures.subject import MOST_PANELS, NothingToDraw
@@ -13,15 +13,19 @@ from regmill.present.number_text import format_value
 from regmill.present.tables.evaluation import BASELINE, measures_of
 from regmill.present.tables.regression import Column, arrange, label_of
 from regmill.present.tables.selection import model_text
+from regmill.records.lineups import Evaluated, Selected
+from regmill.records.models import (
+    ShownModel,
+)
 from regmill.stats.robustness import MOST_READ_LEVELS
 
 _MOST_NAMED = 30
 
 
-def coefficients(columns: list[Column], options: Json, decimal: str) -> Sheet:
+def coefficients(columns: list[Column], options: TableOptions, decimal: str) -> Sheet:
     """A panel per coefficient, since each has its own units. One model alone has them all in one panel."""
     lines = arrange(columns, options)[0]
-    if not options["keep"]:  # the intercept and fixed effects would crowd out the rest
+    if not options.keep:  # the intercept and fixed effects would crowd out the rest
         sizes = Counter(line.term for line in lines)
         lines = [line for line in lines if line.key != "Intercept" and sizes[line.term] < MOST_READ_LEVELS] or lines
     if not lines:
@@ -44,26 +48,27 @@ def coefficients(columns: list[Column], options: Json, decimal: str) -> Sheet:
     return sheet
 
 
-def errors(spec: Json, evaluation: Json) -> Sheet:
+def errors(models: list[ShownModel], evaluation: Evaluated, decimal: str) -> Sheet:
     loss, (name, format) = next(iter(measures_of(evaluation).items()))
-    bars = [
-        (model["label"], scores[loss], False)
-        for model, scores in zip(spec["models"], evaluation["models"], strict=True)
-    ]
+    bars = [(model.label, scores[loss], False) for model, scores in zip(models, evaluation.models, strict=True)]
     bars = sorted(bars, key=lambda bar: bar[1])[: _MOST_NAMED - 1] if len(bars) >= _MOST_NAMED else bars
-    bars.append((BASELINE, evaluation["numbers"]["baseline"][loss], True))
-    sheet = _sheet_for([label for label, _, _ in bars], 1, spec["decimal"])
+    bars.append((BASELINE, evaluation.numbers["baseline"][loss], True))
+    sheet = _sheet_for([label for label, _, _ in bars], 1, decimal)
     _bars(sheet.panels[0], "Error on unseen rows", f"{name} (lower is better)", bars, format, GREY)
     return sheet
 
 
-def stability(selection: Json, decimal: str) -> Sheet:
-    return _shares("How often each term is chosen", selection["term shares"], decimal)
+def stability(selection: Selected, decimal: str) -> Sheet:
+    return _shares(
+        "How often each term is chosen",
+        [(one.terms[0], one.share, one.chosen) for one in selection.term_shares],
+        decimal,
+    )
 
 
-def chosen_models(selection: Json, decimal: str) -> Sheet:
+def chosen_models(selection: Selected, decimal: str) -> Sheet:
     """The terms that all of them have are left out of the labels, which then show how the models differ."""
-    listed = selection["model shares"]
+    listed = [(one.terms, one.share, one.chosen) for one in selection.model_shares]
     common = set.intersection(*(set(terms) for terms, _, _ in listed)) if len(listed) > 1 else set()
     shares = []
     for terms, share, own in listed:

@@ -1,8 +1,8 @@
 """Every figure of one model, by the name that `figures:` gives it."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
+from regmill.config.schema.tables import TableOptions
 from regmill.present.figures import lineups, relations, residuals
 from regmill.present.figures.sheet import Sheet
 from regmill.present.figures.subject import Subject
@@ -11,8 +11,8 @@ from regmill.present.tables.regression import Column
 
 
 def _coefficients(subject: Subject) -> Sheet:
-    column = Column("", lines_of(subject.record, subject.labels), subject.record["numbers"], "")
-    return lineups.coefficients([column], defaultdict(dict), subject.decimal)
+    column = Column("", lines_of(subject.record, subject.labels), subject.record.numbers, "")
+    return lineups.coefficients([column], TableOptions(), subject.decimal)
 
 
 MODEL_FIGURES: dict[str, Callable[[Subject], Sheet]] = {

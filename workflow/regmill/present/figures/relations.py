@@ -110,8 +110,8 @@ def _frame(panel: Panel, subject: Subject, along: Profile, curves: list[np.ndarr
 
 
 def added_variables(subject: Subject) -> Sheet:
-    slopes = [(index, one) for index, one in enumerate(subject.record["coefficients"]) if one["parts"]]
-    slopes.sort(key=lambda slope: any(part["level"] for part in slope[1]["parts"]))  # dummies last, as panels are few
+    slopes = [(index, one) for index, one in enumerate(subject.record.coefficients) if one.parts]
+    slopes.sort(key=lambda slope: any(part.level for part in slope[1].parts))  # dummies last, as panels are few
     sheet, fit = subject.sheet(len(slopes)), subject.fit
     outcome = subject.outcome if fit.is_linear else "Linear predictor"
     for panel, (index, one) in zip(sheet.panels, slopes, strict=False):
@@ -145,9 +145,10 @@ def partial_residual(subject: Subject) -> Sheet:
 
 
 def penalty(subject: Subject) -> Sheet:
-    path, chosen = subject.record["path"], np.log10(subject.record["numbers"]["lambda"])
-    sheet, x = subject.sheet(2 if path["errors"] else 1), np.log10(path["lambda"])
-    curves, panel = np.array(path["coefficients"]), sheet.panels[0]
+    path, chosen = subject.record.path, np.log10(subject.record.numbers["lambda"])
+    assert path is not None
+    sheet, x = subject.sheet(2 if path.errors else 1), np.log10(path.strengths)
+    curves, panel = np.array(path.coefficients), sheet.panels[0]
     panel.frame(
         "Coefficient path",
         "log10 lambda",
@@ -159,12 +160,12 @@ def penalty(subject: Subject) -> Sheet:
     largest = np.argsort(-np.abs(curves[:, -1]), kind="stable")[: len(COLOURS)].tolist()
     for index, curve in enumerate(curves):
         panel.line(x, curve, COLOURS[largest.index(index)] if index in largest else "#BBBBBB", linewidth=2)
-    names = [coefficient_label(subject.record["coefficients"][index + 1], subject.labels) for index in largest]
+    names = [coefficient_label(subject.record.coefficients[index + 1], subject.labels) for index in largest]
     panel.name_points(
         np.full(len(largest), x[-1]), curves[largest, -1], [shorten(name, 12) for name in names], leftwards=True
     )
-    if path["errors"]:
-        errors, spread = np.array(path["errors"])
+    if path.errors:
+        errors, spread = np.array(path.errors)
         sheet.panels[1].frame(
             "Cross-validation", "log10 lambda", "Mean squared error", x, [errors - spread, errors + spread], legend=True
         )

@@ -80,7 +80,7 @@ def _leverage(panel: Panel, subject: Subject, standardized: np.ndarray) -> None:
     panel.points(leverage, standardized)
     grid = np.linspace(max(panel.x_range[1], 1e-9) / 50, min(panel.x_range[1], 1), 50)
     for distance in (0.5, 1):
-        contour = np.sqrt(distance * subject.record["numbers"]["k"] * (1 - grid) / grid)
+        contour = np.sqrt(distance * subject.record.numbers["k"] * (1 - grid) / grid)
         for side in (contour, -contour):
             if panel.y_range[0] < side[-1] < panel.y_range[1]:
                 panel.line(grid, side, GREY, linewidth=1.2, linestyle=":")
@@ -167,7 +167,11 @@ def jitter(count: int) -> np.ndarray:
 
 def by_order(subject: Subject) -> Sheet:
     sheet, frame, residuals = subject.sheet(), subject.fit.design.frame, subject.observed("residual")
-    (panel,), time, sequence = sheet.panels, subject.order.get("time"), sequence_in(frame, **subject.order)
+    (panel,), time, sequence = (
+        sheet.panels,
+        subject.order.time,
+        sequence_in(frame, subject.order.time, subject.order.unit),
+    )
     x, levels = np.arange(1.0, len(frame) + 1), []
     if time and kind_of(frame[time]) != "text":
         x = as_numbers(frame[time])
@@ -192,7 +196,7 @@ def binned(subject: Subject) -> Sheet:
     sheet, fitted, residuals = subject.sheet(), subject.observed("fitted"), subject.observed("residual")
     (panel,), bins = sheet.panels, int(np.clip(np.sqrt(len(fitted)), 1, 60))
     (x, y, squares), counts = binned_means(fitted, [fitted, residuals, residuals**2], bins)
-    variance = x * (1 - x) if subject.record["family"] != "gaussian" else squares
+    variance = x * (1 - x) if subject.record.model.family != "gaussian" else squares
     bound = 2 * np.sqrt(variance / counts)
     panel.frame("Binned residuals", f"Fitted {subject.outcome}", "Mean residual", x, [*y, *bound, *-bound], legend=True)
     panel.band(x, -bound, bound, GREY, 0.18, "±2 standard errors")

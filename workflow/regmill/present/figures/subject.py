@@ -6,9 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from regmill.config.expression import Node
-from regmill.files import Json
 from regmill.present.figures.sheet import Sheet, blank_sheet
 from regmill.present.labels import factor_label, outcome_label
+from regmill.records.datasets import Labels
+from regmill.records.models import (
+    Fitted,
+    Order,
+    Part,
+)
 from regmill.stats.fit import Fit
 
 MOST_PANELS = 12
@@ -20,9 +25,9 @@ class NothingToDraw(Exception):
 
 @dataclass
 class Subject:
-    record: Json
-    labels: Json
-    order: Json
+    record: Fitted
+    labels: Labels
+    order: Order
     decimal: str
     observed: Callable[[str], Any]  # a column of observations.parquet
     load: Callable[[], Fit]
@@ -38,11 +43,11 @@ class Subject:
 
     @property
     def outcome(self) -> str:
-        label = outcome_label(self.record["outcome"], self.labels)
-        return f"P({label})" if self.record["outcome"]["form"] == "dummy" else label
+        label = outcome_label(self.record.outcome, self.labels)
+        return f"P({label})" if self.record.outcome.form == "dummy" else label
 
     def label(self, factor: Node) -> str:
-        part = {"factor": factor.written, "form": self.fit.design.form(factor), "columns": factor.names()}
+        part = Part(factor.written, self.fit.design.form(factor), factor.names())
         return factor_label(part, self.labels, with_unit=True)
 
     def sheet(self, panels: int = 1) -> Sheet:

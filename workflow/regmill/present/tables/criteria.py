@@ -2,9 +2,11 @@
 
 from regmill.files import Json
 from regmill.present.number_text import format_value
-from regmill.present.tables.lineup import headings_of
+from regmill.present.tables.lineup import Lineup, headings_of
 from regmill.present.tables.neutral import Cell, Table, exact_cell
 from regmill.problems import counted, listing
+from regmill.records.lineups import Compared
+from regmill.records.models import Fitted
 
 _TIE, _DECISIVE = 2, 10
 _COLUMNS = {  # heading, format
@@ -20,31 +22,31 @@ _COLUMNS = {  # heading, format
 }
 
 
-def criteria_table(spec: Json, fits: list[Json], comparison: Json) -> Table:
-    headings, decimal = headings_of(spec), spec["decimal"]
-    models = [fit["numbers"] | ranked for fit, ranked in zip(fits, comparison["models"], strict=True)]
+def criteria_table(lineup: Lineup, fits: list[Fitted], comparison: Compared, rows_note: str) -> Table:
+    headings, decimal = headings_of(lineup), lineup.decimal
+    models = [fit.numbers | ranked for fit, ranked in zip(fits, comparison.models, strict=True)]
     keys = [key for key in _COLUMNS if any(model.get(key) is not None for model in models)]
     rows = [
         [Cell(heading), *(exact_cell(model.get(key), _COLUMNS[key][1], decimal) for key in keys)]
         for heading, model in zip(headings, models, strict=True)
     ]
     notes = [_preference(criterion, models, headings, decimal) for criterion in ("aic", "bic")]
-    notes.append(common_rows_note(spec, comparison))
+    notes.append(rows_note)
     if "nested_f" in keys:
         notes.append("Nested F tests a model against the one above it.")
-    if fits[0]["aic"] == "r":
+    if fits[0].model.aic == "r":
         notes.append("AIC and BIC count sigma as a parameter, as R does.")
-    if searched := [heading for heading, model in zip(headings, spec["models"], strict=True) if model["exploratory"]]:
+    if searched := [heading for heading, model in zip(headings, lineup.models, strict=True) if model.exploratory]:
         notes.append(f"{listing(searched)}: exploratory, selected on these rows, which flatters criteria and p-values.")
     return Table(["Model", *(_COLUMNS[key][0] for key in keys)], [rows], notes, decimal=decimal)
 
 
-def common_rows_note(spec: Json, comparison: Json) -> str:
-    alone = zip(headings_of(spec), spec["rows alone"], strict=True)
-    lost = [f"{heading} loses {n - comparison['n']}" for heading, n in alone if n > comparison["n"]]
+def common_rows_note(lineup: Lineup, rows_alone: list[int], comparison: Compared) -> str:
+    alone = zip(headings_of(lineup), rows_alone, strict=True)
+    lost = [f"{heading} loses {n - comparison.n}" for heading, n in alone if n > comparison.n]
     if not lost:
-        return f"All models use the same {counted(comparison['n'], 'row')}."
-    return f"Refitted on the {counted(comparison['n'], 'row')} that all can use: {listing(lost)}."
+        return f"All models use the same {counted(comparison.n, 'row')}."
+    return f"Refitted on the {counted(comparison.n, 'row')} that all can use: {listing(lost)}."
 
 
 def _preference(criterion: str, models: list[Json], headings: list[str], decimal: str) -> str:

@@ -1,6 +1,6 @@
 """The table that every format is rendered from."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from regmill.present.number_text import format_value
@@ -53,14 +53,6 @@ class Table:
         """In characters with some padding, for formats that cannot size a column themselves."""
         rows = [row for block in self.headed_blocks for row in block]
         return [max(len(cell.plain) for cell in column) + 3 for column in zip(*rows, strict=True)]
-
-    def to_record(self) -> dict[str, Any]:
-        return vars(self) | {"blocks": [[[list(cell) for cell in row] for row in block] for block in self.blocks]}
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> "Table":
-        blocks = [[[Cell(*cell) for cell in row] for row in block] for block in record["blocks"]]
-        return replace(cls(**record), blocks=blocks)
 
 
 def number_cell(value: Any, format: str | None, decimal: str) -> Cell:

@@ -1,8 +1,10 @@
 """Models side by side: one column each, estimates over their errors, measures of fit at the foot."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from regmill.config.schema.tables import TableOptions
 from regmill.files import Json
 from regmill.present.number_text import format_value
 from regmill.present.tables.neutral import Cell, Row, Table, number_cell
@@ -51,26 +53,24 @@ class Column:
 
 
 def regression_table(
-    columns: list[Column], options: Json, notes: list[str], decimal: str = ".", foot: list[Row] | None = None
+    columns: list[Column], options: TableOptions, notes: list[str], decimal: str = ".", foot: list[Row] | None = None
 ) -> Table:
     lines, collapsed = arrange(columns, options)
     body = [row for line in lines for row in _coefficient_rows(line, columns, options, decimal)]
     for line in collapsed:
         has = [any(own.term == line.term for own in column.lines) for column in columns]
-        body.append(
-            [Cell(options["labels"].get(line.term, line.term_label)), *(Cell("Yes" if x else "No") for x in has)]
-        )
-    foot = statistic_rows(columns, options["stats"], decimal) if foot is None else foot
+        body.append([Cell(options.labels.get(line.term, line.term_label)), *(Cell("Yes" if x else "No") for x in has)])
+    foot = statistic_rows(columns, options.stats, decimal) if foot is None else foot
     kinds = dict.fromkeys(column.errors for column in columns)
     if len(kinds) > 1:
         foot = [[Cell("Standard errors"), *(Cell(column.errors) for column in columns)], *foot]
     legend = _legend(options, next(iter(kinds)) if len(kinds) == 1 else None, decimal)
     header = ["", *(column.heading for column in columns)]
     blocks = [block for block in (body, foot) if block]
-    return Table(header, blocks, [*legend, *notes, *options["notes"]], options["title"], 1, True, decimal)
+    return Table(header, blocks, [*legend, *notes, *options.notes], options.title, 1, True, decimal)
 
 
-def arrange(columns: list[Column], options: Json) -> tuple[list[Line], list[Line]]:
+def arrange(columns: list[Column], options: TableOptions) -> tuple[list[Line], list[Line]]:
     """The coefficients to show, in order, and one of each collapsed term."""
     lines: dict[str, Line] = {}
     for column in columns:
@@ -82,10 +82,10 @@ def arrange(columns: list[Column], options: Json) -> tuple[list[Line], list[Line
             known.setdefault(name, []).append(line)
 
     def named(option: str) -> dict[str, Line]:
-        for name in options[option]:
+        for name in (names := getattr(options, option)):
             if name.replace(" ", "") not in known:
                 raise Problem(f"no model here has the term '{name}'. {suggest(name, lines)}", option)
-        return {line.key: line for name in options[option] for line in known[name.replace(" ", "")]}
+        return {line.key: line for name in names for line in known[name.replace(" ", "")]}
 
     named("labels")
     collapsed = named("collapse")
@@ -96,8 +96,8 @@ def arrange(columns: list[Column], options: Json) -> tuple[list[Line], list[Line
     return shown, list({line.term: line for line in collapsed.values()}.values())
 
 
-def label_of(line: Line, options: Json) -> str:
-    given = {name.replace(" ", ""): label for name, label in options["labels"].items()}
+def label_of(line: Line, options: TableOptions) -> str:
+    given = {name.replace(" ", ""): label for name, label in options.labels.items()}
     for name in (line.key, *line.names):
         if (label := given.get(name.replace(" ", ""))) is not None:
             # A factor's label stands before each of its levels.
@@ -106,16 +106,16 @@ def label_of(line: Line, options: Json) -> str:
     return line.label
 
 
-def _coefficient_rows(line: Line, columns: list[Column], options: Json, decimal: str) -> list[Row]:
+def _coefficient_rows(line: Line, columns: list[Column], options: TableOptions, decimal: str) -> list[Row]:
     terms = [column.numbers["terms"].get(line.key) for column in columns]
-    decimals = _enough_decimals(terms) if options["digits"] is None else options["digits"]
+    decimals = _enough_decimals(terms) if options.digits is None else options.digits
 
     def text(value: float) -> str:
-        vanishes = options["digits"] is None and value and (decimals > _MOST_DECIMALS or round(value, decimals) == 0)
+        vanishes = options.digits is None and value and (decimals > _MOST_DECIMALS or round(value, decimals) == 0)
         return format_value(value, ".2e" if vanishes else f".{min(decimals, 15)}f", decimal)
 
     def beneath(term: Json | None) -> Cell:
-        field = {"se": "se", "t": "statistic", "p": "p", "ci": "low"}[options["beneath"]]
+        field = {"se": "se", "t": "statistic", "p": "p", "ci": "low"}[options.beneath]
         if term is None or term[field] is None:
             return Cell()
         if field == "low":
@@ -127,13 +127,13 @@ def _coefficient_rows(line: Line, columns: list[Column], options: Json, decimal:
 
     estimates = [Cell(text(term["estimate"]), True, _stars(term["p"], options)) if term else Cell() for term in terms]
     rows = [[Cell(label_of(line, options)), *estimates]]
-    if options["beneath"] != "none" and any(term and term["se"] is not None for term in terms):
+    if options.beneath != "none" and any(term and term["se"] is not None for term in terms):
         rows.append([Cell(), *map(beneath, terms)])
     return rows
 
 
-def _stars(p: float | None, options: Json) -> int:
-    return 0 if p is None else sum(p < level for level in set(options["stars"]))
+def _stars(p: float | None, options: TableOptions) -> int:
+    return 0 if p is None else sum(p < level for level in set(options.stars))
 
 
 def _enough_decimals(terms: list[Json | None]) -> int:
@@ -145,7 +145,7 @@ def _enough_decimals(terms: list[Json | None]) -> int:
     return max(needed)
 
 
-def statistic_rows(columns: list[Column], wanted: list[str] | None, decimal: str) -> list[Row]:
+def statistic_rows(columns: list[Column], wanted: Sequence[str] | None, decimal: str) -> list[Row]:
     rows = []
     for key in _USUAL if wanted is None else wanted:
         label, format = STATISTICS[key]
@@ -155,13 +155,13 @@ def statistic_rows(columns: list[Column], wanted: list[str] | None, decimal: str
     return rows
 
 
-def _legend(options: Json, errors: str | None, decimal: str) -> list[str]:
+def _legend(options: TableOptions, errors: str | None, decimal: str) -> list[str]:
     if errors and errors.startswith("none"):
         return ["Penalised estimates have no standard errors."]
-    shown = _BENEATH.get(options["beneath"])
-    parts = [f"{shown} in {'brackets' if options['beneath'] == 'ci' else 'parentheses'}."] if shown else []
+    shown = _BENEATH.get(options.beneath)
+    parts = [f"{shown} in {'brackets' if options.beneath == 'ci' else 'parentheses'}."] if shown else []
     if errors:
-        parts = [f"{parts[0][:-1]}: {errors}."] if options["beneath"] == "se" else [*parts, f"Errors: {errors}."]
-    levels = sorted(set(options["stars"]), reverse=True)
+        parts = [f"{parts[0][:-1]}: {errors}."] if options.beneath == "se" else [*parts, f"Errors: {errors}."]
+    levels = sorted(set(options.stars), reverse=True)
     stars = [f"{'*' * count} p<{level:g}".replace(".", decimal) for count, level in enumerate(levels, 1)]
     return list(filter(None, [" ".join(parts), ("; " if decimal == "," else ", ").join(stars)]))

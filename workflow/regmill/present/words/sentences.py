@@ -3,148 +3,154 @@
 import math
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from regmill.config.names import slug
 from regmill.files import Json
 from regmill.present.labels import coefficient_label, column_label, event_label, factor_label
 from regmill.present.number_text import prose
 from regmill.problems import listing
+from regmill.records.datasets import Label, Labels
+from regmill.records.models import (
+    Coefficient,
+    Fitted,
+    Part,
+)
 
 _LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _MOST_LEVELS = 8
 
 
-def slope_sentences(fit: Json, numbers: Json, labels: Json) -> list[str]:
+def slope_sentences(fit: Fitted, numbers: Json, labels: Labels) -> list[str]:
     return list(dict.fromkeys(_Writer(fit, numbers, labels).sentences()))
 
 
 class _Writer:
-    def __init__(self, fit: Json, numbers: Json, labels: Json) -> None:
+    def __init__(self, fit: Fitted, numbers: Json, labels: Labels) -> None:
         self.fit, self.numbers, self.labels = fit, numbers, labels
-        self.coefficients = [one for one in fit["coefficients"] if one["parts"]]
-        self.factors = {part["factor"]: part for one in self.coefficients for part in one["parts"]}
-        self.terms = {one["term"]: one["parts"] for one in self.coefficients}
+        self.coefficients = [one for one in fit.coefficients if one.parts]
+        self.factors = {part.factor: part for one in self.coefficients for part in one.parts}
+        self.terms = {one.term: one.parts for one in self.coefficients}
 
     def sentences(self) -> Iterator[str]:
         said: dict[str, int] = {}
         for one in self.coefficients:
-            said[one["term"]] = said.get(one["term"], 0) + 1
-            if said[one["term"]] <= _MOST_LEVELS:
+            said[one.term] = said.get(one.term, 0) + 1
+            if said[one.term] <= _MOST_LEVELS:
                 yield self.sentence(one)
-            elif one["parts"][0]["form"] != "basis":
+            elif one.parts[0].form != "basis":
                 yield "The other levels read in the same way."
         for found in self.numbers.get("simple_slopes", {}).values():
             yield from self.simple_slopes(found)
-        if self.fit["intercept"] and (far := self.fit["never zero"]):
+        if self.fit.intercept and (far := self.fit.never_zero):
             yield f"The intercept is the fit at {listing(far)} = 0, outside the data. Do not read it on its own."
 
-    def sentence(self, one: Json) -> str:
-        parts, term = one["parts"], self.numbers["terms"][one["key"]]
+    def sentence(self, one: Coefficient) -> str:
+        parts, term = one.parts, self.numbers["terms"][one.key]
         if tangled := [part for part in parts if not self.moves_alone(part)]:
-            names = listing(column_label(column, self.labels) for column in tangled[0]["columns"])
+            names = listing(column_label(column, self.labels) for column in tangled[0].columns)
             return f"{names} enters in several forms, so no one coefficient is its slope. Use predict: or a figure."
-        if self.fit["penalty"] and term["estimate"] == 0:
+        if self.fit.model.penalty and term["estimate"] == 0:
             return f"The penalty drops {coefficient_label(one, self.labels)}."
-        if len(parts) > 1 or (parts[0]["level"] and not parts[0]["reference"]):
+        if len(parts) > 1 or (parts[0].level and not parts[0].reference):
             return self.interaction(one, term)
         part = parts[0]
-        partners = {p["factor"]: p for own in self.terms.values() if self.has(own, part) for p in own}
-        del partners[part["factor"]]
+        partners = {p.factor: p for own in self.terms.values() if self.has(own, part) for p in own}
+        del partners[part.factor]
         where = " and ".join(f"{self.name(p)} is {self.base_of(p)}" for p in partners.values())
-        text = self.comparison(part, term, where and f" where {where},", {part["factor"], *partners})
-        if far := [self.name(p) for name, p in partners.items() if name in self.fit["never zero"]]:
+        text = self.comparison(part, term, where and f" where {where},", {part.factor, *partners})
+        if far := [self.name(p) for name, p in partners.items() if name in self.fit.never_zero]:
             text += f" But {listing(far)} is never 0 in the data, so do not read this on its own."
-        effect = self.numbers.get("marginal_effects", {}).get(one["key"])
+        effect = self.numbers.get("marginal_effects", {}).get(one.key)
         if effect and not partners:
             text += f" On average the probability is {_change(100 * effect['estimate'], ' percentage points')}."
         return text
 
     @staticmethod
-    def has(parts: list[Json], part: Json) -> bool:
-        return any(own["factor"] == part["factor"] for own in parts)
+    def has(parts: list[Part], part: Part) -> bool:
+        return any(own.factor == part.factor for own in parts)
 
-    def moves_alone(self, part: Json) -> bool:
+    def moves_alone(self, part: Part) -> bool:
         # Two ratios with one denominator can still be read one at a time; x and its square cannot.
-        sharing = [other for other in self.factors.values() if set(other["columns"]) <= set(part["columns"])]
-        within = [other for other in self.factors.values() if set(part["columns"]) <= set(other["columns"])]
-        return bool(part["form"] != "basis" and len(sharing) == len(within) == 1)
+        sharing = [other for other in self.factors.values() if set(other.columns) <= set(part.columns)]
+        within = [other for other in self.factors.values() if set(part.columns) <= set(other.columns)]
+        return bool(part.form != "basis" and len(sharing) == len(within) == 1)
 
-    def name(self, part: Json) -> str:
+    def name(self, part: Part) -> str:
         return factor_label(part, self.labels)
 
-    def base_of(self, part: Json) -> str:
-        return str(self.factors[part["factor"]]["reference"] or part["reference"] or 0)
+    def base_of(self, part: Part) -> str:
+        return str(self.factors[part.factor].reference or part.reference or 0)
 
-    def comparison(self, part: Json, term: Json, where: str, varied: set[str]) -> str:
+    def comparison(self, part: Part, term: Json, where: str, varied: set[str]) -> str:
         rows, step = self.contrast(part)
         others = [self.name(other) for factor, other in self.factors.items() if factor not in varied]
         fixed = f", holding {listing(others, 5)} fixed" if others else ""
         return f"Comparing {rows},{where} {self.difference(term, step)}{fixed}."
 
-    def contrast(self, part: Json) -> tuple[str, float]:
+    def contrast(self, part: Part) -> tuple[str, float]:
         """Which rows are compared, and by how much their column of the design differs."""
-        column, form = part["columns"][0], part["form"]
+        column, form = part.columns[0], part.form
         if form == "level":
-            return f"rows where {self.name(part)} is {part['level']} with those where it is {part['reference']}", 1
+            return f"rows where {self.name(part)} is {part.level} with those where it is {part.reference}", 1
         if form == "dummy":
-            return f"rows where {event_label(part | {'event': None}, self.labels)} with the others", 1
+            return f"rows where {event_label(replace(part, level=None), self.labels)} with the others", 1
         if form in _LOG_BASES:
             return f"rows that differ by 1% in {column_label(column, self.labels)}", math.log(1.01, _LOG_BASES[form])
-        unit = self.labels.get(column, {}).get("unit") if form == "number" else None
+        unit = self.labels.get(column, Label()).unit if form == "number" else None
         unit = "percentage point" if unit == "%" else unit or "unit"
         return f"rows that differ by one {unit} of {self.name(part)}", 1
 
     def difference(self, term: Json, step: float) -> str:
-        outcome, family = self.fit["outcome"], self.fit["family"]
+        outcome, family = self.fit.outcome, self.fit.model.family
         values = [term[key] * step for key in ("estimate", "low", "high") if term[key] is not None]
-        name, unit = self.name(outcome), self.labels.get(outcome["columns"][0], {}).get("unit")
+        name, unit = self.name(outcome), self.labels.get(outcome.columns[0], Label()).unit
         if family == "logit":
             values = [math.exp(min(value, 700)) for value in values]
             text = f"the odds of {event_label(outcome, self.labels)} are {prose(values[0])} times as high"
         elif family == "probit":
             text = f"the probit index of {event_label(outcome, self.labels)} is {_change(values[0], '')}"
-        elif outcome["form"] == "dummy":
+        elif outcome.form == "dummy":
             values = [100 * value for value in values]
             text = (
                 f"the probability of {event_label(outcome, self.labels)} is {_change(values[0], ' percentage points')}"
             )
-        elif outcome["form"] in _LOG_BASES:
-            values = [100 * math.expm1(min(value * math.log(_LOG_BASES[outcome["form"]]), 600)) for value in values]
-            text = f"{column_label(outcome['columns'][0], self.labels)} is typically {_change(values[0], '%')}"
+        elif outcome.form in _LOG_BASES:
+            values = [100 * math.expm1(min(value * math.log(_LOG_BASES[outcome.form]), 600)) for value in values]
+            text = f"{column_label(outcome.columns[0], self.labels)} is typically {_change(values[0], '%')}"
         else:
             unit = "percentage points" if unit == "%" else unit
-            text = (
-                f"{name} is on average {_change(values[0], f' {unit}' if unit and outcome['form'] == 'number' else '')}"
-            )
+            text = f"{name} is on average {_change(values[0], f' {unit}' if unit and outcome.form == 'number' else '')}"
         ends = [f"+{prose(end)}" if end > 0 and family != "logit" else prose(end) for end in values[1:]]
         return text + (f" (95% interval {ends[0]} to {ends[1]})" if ends else "")
 
-    def interaction(self, one: Json, term: Json) -> str:
-        parts, size = one["parts"], prose(term["estimate"])
+    def interaction(self, one: Coefficient, term: Json) -> str:
+        parts, size = one.parts, prose(term["estimate"])
         label = coefficient_label(one, self.labels)
         if len(parts) == 1:
             return f"Without a common intercept, {size} is the intercept of {label}."
-        focal, moderator, *more = sorted(parts, key=lambda part: part["form"] in ("level", "dummy"))
+        focal, moderator, *more = sorted(parts, key=lambda part: part.form in ("level", "dummy"))
         has_main = any(len(own) == 1 and self.has(own, focal) for own in self.terms.values())
-        contrasted = all(part["reference"] for part in parts if part["level"])
+        contrasted = all(part.reference for part in parts if part.level)
         deeper = any(len(own) > 2 and self.has(own, focal) and self.has(own, moderator) for own in self.terms.values())
-        if not (more or deeper or focal["level"]) and moderator["level"] and not moderator["reference"]:
-            where = f" where {self.name(moderator)} is {moderator['level']},"  # a slope of its own in each level
-            return self.comparison(focal, term, where, {focal["factor"], moderator["factor"]})
+        if not (more or deeper or focal.level) and moderator.level and not moderator.reference:
+            where = f" where {self.name(moderator)} is {moderator.level},"  # a slope of its own in each level
+            return self.comparison(focal, term, where, {focal.factor, moderator.factor})
         if more or deeper or not (has_main and contrasted):
             return f"{label} ({size}) cannot be read on its own. Use predict: at points that matter."
-        main = coefficient_label({"parts": [focal]}, self.labels)
+        main = coefficient_label(replace(one, parts=[focal]), self.labels)
         subject, other = f"The coefficient of {main} is {_change(term['estimate'], '')}", self.name(moderator)
-        if moderator["form"] in ("level", "dummy"):
-            return f"{subject} where {other} is {moderator['level'] or 1} than where it is {self.base_of(moderator)}."
+        if moderator.form in ("level", "dummy"):
+            return f"{subject} where {other} is {moderator.level or 1} than where it is {self.base_of(moderator)}."
         return f"{subject} for each unit of {other}."
 
     def simple_slopes(self, found: Json) -> Iterator[str]:
         focal, moderator = (self.factors[found[role]] for role in ("focal", "moderator"))
-        if focal["level"] and not focal["reference"]:
+        if focal.level and not focal.reference:
             return
-        linked = {p["factor"]: p for own in self.terms.values() if self.has(own, focal) for p in own}
-        rest = [p for p in linked.values() if p["columns"] not in (focal["columns"], moderator["columns"])]
-        also = "".join(f" and {self.name(p)} is {p['reference'] or 'at its mean'}" for p in rest)
+        linked = {p.factor: p for own in self.terms.values() if self.has(own, focal) for p in own}
+        rest = [p for p in linked.values() if p.columns not in (focal.columns, moderator.columns)]
+        also = "".join(f" and {self.name(p)} is {p.reference or 'at its mean'}" for p in rest)
         for key, slope in list(found["at"].items())[:_MOST_LEVELS]:
             if not slope["se"]:  # the formula fixes this slope at zero
                 continue

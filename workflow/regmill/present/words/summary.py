@@ -14,6 +14,11 @@ from regmill.present.tables.regression import STATISTICS
 from regmill.present.words.sentences import slope_sentences
 from regmill.present.words.verdicts import Evidence, Verdict
 from regmill.problems import counted
+from regmill.records.datasets import Labels
+from regmill.records.models import (
+    Fitted,
+    ShownModel,
+)
 
 _TERM_FIELDS = {"estimate": ("Estimate", ".4g"), "se": ("SE", ".3g"), "statistic": ("t", ".2f"), "p": ("p", "p")}
 _TERM_FIELDS |= {"low": ("95% low", ".4g"), "high": ("95% high", ".4g")}
@@ -31,10 +36,12 @@ class Section(NamedTuple):
 
 
 def summarise_model(
-    evidence: Evidence, verdicts: list[Verdict], model: Json, flagged: Json, full: Json | None
+    evidence: Evidence, verdicts: list[Verdict], model: ShownModel, flagged: Json, full: Fitted | None
 ) -> list[Section]:
     fit, numbers, labels = evidence.fit, evidence.numbers, evidence.labels
-    sections = [Section(fit["formula"], list(_basics(fit, numbers, model)), _coefficients(fit, numbers, labels, full))]
+    sections = [
+        Section(fit.model.formula, list(_basics(fit, numbers, model)), _coefficients(fit, numbers, labels, full))
+    ]
     sections += [
         Section(f"{one.question.capitalize()}? {one.status.capitalize()}.", one.concerns + one.remarks)
         for one in verdicts
@@ -50,47 +57,48 @@ def summarise_model(
     return [section for section in sections if section.items or "?" in section.heading]
 
 
-def _basics(fit: Json, numbers: Json, model: Json) -> Iterator[str]:
+def _basics(fit: Fitted, numbers: Json, model: ShownModel) -> Iterator[str]:
     text = f"{estimator_label(fit)} on {counted(numbers['n'], 'row')}" + (
-        f" where {fit['filter']}" if fit["filter"] else ""
+        f" where {fit.model.filter}" if fit.model.filter else ""
     )
-    text += f", weighted by {fit['weights']}" if fit["weights"] else ""
-    yield f"{text}; {numbers['n_dropped']:,} dropped for a missing value or a zero weight. Errors: {errors_label(fit)}."
-    if fit["outcome"]["form"] == "dummy":
-        yield f"It models the probability of {event_label(fit['outcome'], {})}."
+    text += f", weighted by {fit.model.weights}" if fit.model.weights else ""
+    text += f"; {numbers['n_dropped']:,} dropped for a missing value or a zero weight."
+    yield f"{text} Errors: {errors_label(fit.model)}."
+    if fit.outcome.form == "dummy":
+        yield f"It models the probability of {event_label(fit.outcome, {})}."
     keys = [key for key in ("r2", "r2_adj", "pseudo_r2", "rse", "lambda", "aic", "bic") if numbers.get(key) is not None]
     measures = [f"{STATISTICS[key][0]} {number_cell(numbers[key], STATISTICS[key][1], '.').text}" for key in keys]
-    test, name = ("f", "F") if fit["family"] == "gaussian" else ("lr", "likelihood-ratio χ²")
+    test, name = ("f", "F") if fit.model.family == "gaussian" else ("lr", "likelihood-ratio χ²")
     measures += [f"{name} {prose(numbers[test])} ({p_text(numbers[f'{test}_p'])})"] if numbers[test] is not None else []
-    yield ", ".join(measures) + ("." if fit["intercept"] or numbers["r2"] is None else ". R² is uncentred.")
+    yield ", ".join(measures) + ("." if fit.intercept or numbers["r2"] is None else ". R² is uncentred.")
     if squares := numbers.get("sums_of_squares"):
         yield (
             "Sums of squares: "
             + ", ".join(f"{name} {prose(x['ss'])} ({x['df']:,} df)" for name, x in squares.items())
             + "."
         )
-    if model["exploratory"]:
+    if model.exploratory:
         yield "Exploratory: the terms were selected on these rows, so the p-values are too small."
-    for exclusion in model["exclude"]:
-        yield f"Excluded: {exclusion['where']}, because: {exclusion['reason']}"
+    for exclusion in model.exclude:
+        yield f"Excluded: {exclusion.where}, because: {exclusion.reason}"
 
 
-def _coefficients(fit: Json, numbers: Json, labels: Json, full: Json | None) -> Table:
-    fields = {"estimate": _TERM_FIELDS["estimate"]} if fit["penalty"] else dict(_TERM_FIELDS)
-    if fit["family"] != "gaussian":
+def _coefficients(fit: Fitted, numbers: Json, labels: Labels, full: Fitted | None) -> Table:
+    fields = {"estimate": _TERM_FIELDS["estimate"]} if fit.model.penalty else dict(_TERM_FIELDS)
+    if fit.model.family != "gaussian":
         fields |= {"statistic": ("z", ".2f")} | (
-            {"odds_ratio": ("Odds ratio", ".3g")} if fit["family"] == "logit" else {}
+            {"odds_ratio": ("Odds ratio", ".3g")} if fit.model.family == "logit" else {}
         )
     rows = []
-    for one in fit["coefficients"]:
-        term = numbers["terms"][one["key"]]
+    for one in fit.coefficients:
+        term = numbers["terms"][one.key]
         rows.append(
             [Cell(coefficient_label(one, labels)), *(number_cell(term[key], f, ".") for key, (_, f) in fields.items())]
         )
         if full:
-            kept_in = full["numbers"]["terms"].get(one["key"], {})
+            kept_in = full.numbers["terms"].get(one.key, {})
             rows[-1] += [number_cell(kept_in.get(key), _TERM_FIELDS[key][1], ".") for key in ("estimate", "se")]
-    beside = [f"With all {full['numbers']['n']:,} rows", "SE"] if full else []
+    beside = [f"With all {full.numbers['n']:,} rows", "SE"] if full else []
     return Table(["", *(heading for heading, _ in fields.values()), *beside], [rows])
 
 

@@ -11,6 +11,11 @@ from regmill.files import Json
 from regmill.present.labels import coefficient_label, term_label
 from regmill.present.number_text import p_text, prose
 from regmill.problems import counted, listing
+from regmill.records.datasets import Labels
+from regmill.records.models import (
+    Fitted,
+    Order,
+)
 
 _POWERS = {-2.0: "I({}**-2)", -1.0: "I(1/{})", -0.5: "I(1/sqrt({}))", 0.0: "log({})", 0.5: "sqrt({})", 2.0: "I({}**2)"}
 
@@ -34,10 +39,10 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Evidence:
-    fit: Json
+    fit: Fitted
     numbers: Json  # of the fit and of its diagnosis
-    labels: Json
-    order: Json
+    labels: Labels
+    order: Order
     groups: str | None
 
     def rejects(self, test: str, level: float, size: float = 0) -> bool:
@@ -52,11 +57,11 @@ class Evidence:
         return cited + (f"; share explained {max(sizes):.1%}" if len(tests) > 1 and sizes else "")
 
     def name(self, key: str) -> str:
-        return coefficient_label(next(one for one in self.fit["coefficients"] if one["key"] == key), self.labels)
+        return coefficient_label(next(one for one in self.fit.coefficients if one.key == key), self.labels)
 
 
 def judge_model(evidence: Evidence) -> list[Verdict]:
-    if evidence.fit["penalty"]:
+    if evidence.fit.model.penalty:
         remark = "A penalised fit has no standard errors to test with. Judge it under evaluations:."
         return [Verdict(question, remarks=[remark], assessed=False) for question in _QUESTIONS]
     if (evidence.numbers["r2"] or 0) > 1 - 1e-10:
@@ -81,7 +86,7 @@ def _adequate(verdict: Verdict, evidence: Evidence) -> None:
     elif cited:
         verdict.remarks.append(f"No curvature that matters ({cited}), which does not prove the form right.")
     if numbers["r2"] is not None:
-        measure = "R²" if evidence.fit["intercept"] else "uncentred R²"
+        measure = "R²" if evidence.fit.intercept else "uncentred R²"
         verdict.remarks.append(f"The model accounts for {numbers['r2']:.1%} of the variation ({measure}).")
     else:
         verdict.remarks.append(f"McFadden's pseudo-R² is {numbers['pseudo_r2']:.3f}.")
@@ -92,7 +97,7 @@ def _adequate(verdict: Verdict, evidence: Evidence) -> None:
 def _box_cox(evidence: Evidence) -> str:
     found = evidence.numbers["box_cox"]
     if found["suggested"] in _POWERS:
-        outcome = _POWERS[found["suggested"]].format(evidence.fit["outcome"]["factor"])
+        outcome = _POWERS[found["suggested"]].format(evidence.fit.outcome.factor)
         return f" Box-Cox (lambda {found['lambda']}) suggests {outcome} as the outcome."
     return f" But {found['reason']}." if "rules out" in found.get("reason", "") else ""
 
@@ -112,7 +117,7 @@ def _valid(verdict: Verdict, evidence: Evidence) -> None:
 def _variance(verdict: Verdict, evidence: Evidence) -> None:
     cited = evidence.cite(breusch_pagan="Breusch-Pagan", white="White")
     uneven = evidence.rejects("breusch_pagan", 0.01, 0.005) or evidence.rejects("white", 0.002, 0.005)
-    if uneven and evidence.fit["se"] == "classical":
+    if uneven and evidence.fit.model.se.kind == "classical":
         verdict.alarm(
             "heteroskedasticity",
             f"The variance is not constant ({cited}). The estimates stay unbiased, but they are inefficient and "
@@ -128,7 +133,7 @@ def _normality(verdict: Verdict, evidence: Evidence) -> None:
     test, cited = evidence.numbers["tests"]["jarque_bera"], evidence.cite(jarque_bera="Jarque-Bera")
     shape = f"skewness {test['skewness']:.2f}, kurtosis {test['kurtosis']:.1f}, {cited}"
     heavy, skewed = test["kurtosis"] > 4, abs(test["skewness"]) > 0.5
-    if evidence.fit["outcome"]["form"] == "dummy":
+    if evidence.fit.outcome.form == "dummy":
         verdict.remarks.append("A 0/1 outcome cannot have normal errors. family: logit keeps its fit within 0 and 1.")
     elif evidence.rejects("jarque_bera", 0.005) and (heavy or skewed):
         fault = " and ".join(["have heavy tails"] * heavy + ["are skewed"] * skewed)
@@ -142,31 +147,31 @@ def _normality(verdict: Verdict, evidence: Evidence) -> None:
 
 
 def _independence(verdict: Verdict, evidence: Evidence) -> None:
-    tests, order, se = evidence.numbers["tests"], evidence.order, evidence.fit["se"]
+    tests, order, se = evidence.numbers["tests"], evidence.order, evidence.fit.model.se
     if tests["breusch_godfrey"]["p"] is None:
         return
-    along = f"by {order['time']}" if order else "in the file's order"
-    along += f" within {order['unit']}" if "unit" in order else ""
+    along = f"by {order.time}" if order.time else "in the file's order"
+    along += f" within {order.unit}" if order.unit else ""
     cited = f"{along}: correlation {tests['breusch_godfrey']['size']:.2f}, "
     cited += (
         f"Durbin-Watson {tests['durbin_watson']['statistic']:.2f}, {evidence.cite(breusch_godfrey='Breusch-Godfrey')}"
     )
     if not evidence.rejects("breusch_godfrey", 0.01, 0.1):
         verdict.remarks.append(f"No autocorrelation that matters ({cited}).")
-    elif isinstance(se, dict) and ("hac" in se or se["cluster"] == order.get("unit", se["cluster"])):
+    elif se.kind == "hac" or (se.cluster and se.cluster == (order.unit or se.cluster)):
         verdict.remarks.append(
             f"Neighbouring residuals are related ({cited}), which the errors are meant to allow for."
         )
     else:
         lags = max(1, int(4 * (evidence.numbers["n"] / 100) ** (2 / 9)))
-        remedy = f"Use se: {{cluster: {order['unit']}}}." if "unit" in order else f"Use se: {{hac: {lags}}}."
-        if not order:
+        remedy = f"Use se: {{cluster: {order.unit}}}." if order.unit else f"Use se: {{hac: {lags}}}."
+        if not order.time:
             remedy = "Find out what the rows are sorted by. If it is a group, cluster on it; if it is time, declare "
             remedy += f"order_by and use se: {{hac: {lags}}}; if it is the outcome, this means nothing."
         verdict.alarm(
             "autocorrelation", f"Neighbouring residuals are related ({cited}), which makes errors wrong. {remedy}"
         )
-    if order and "unit" not in order and evidence.rejects("arch", 0.01, 0.1):
+    if order.time and not order.unit and evidence.rejects("arch", 0.01, 0.1):
         text = f"Large residuals come in spells ({evidence.cite(arch='ARCH')}), so prediction intervals are unreliable."
         verdict.alarm("volatility_clustering", f"{text} Use robust errors, or model the variance.")
 
@@ -185,7 +190,7 @@ def _clustering(verdict: Verdict, evidence: Evidence) -> None:
         text += f"from {prose(slopes[key])} to {prose(numbers['se_if_clustered'][key])}."
         if "autocorrelation" in verdict.alarms:
             verdict.concerns.append(text)
-        elif numbers["se_if_clustered"][key] > 1.5 * slopes[key] and evidence.fit["family"] != "gaussian":
+        elif numbers["se_if_clustered"][key] > 1.5 * slopes[key] and evidence.fit.model.family != "gaussian":
             verdict.alarm("dependence_within_units", f"{text} Use it: rows of one unit are not independent.")
         else:
             verdict.remarks.append(text)
@@ -194,7 +199,7 @@ def _clustering(verdict: Verdict, evidence: Evidence) -> None:
 def _robust(verdict: Verdict, evidence: Evidence) -> None:
     numbers, influence = evidence.numbers, evidence.numbers["influence"]
     # A robust error grows with the very row that moves it, and 0.7 of it is half of its variance.
-    least = 1.0 if evidence.fit["se"] == "classical" else 0.7
+    least = 1.0 if evidence.fit.model.se.kind == "classical" else 0.7
     for kind in ("row", "group"):
         if not (found := numbers.get(f"without_{kind}")):
             continue
@@ -223,13 +228,13 @@ _SCREENS = {"outliers": "outlier", "leverage": "leverage point", "cooks": "influ
 
 def _parsimonious(verdict: Verdict, evidence: Evidence) -> None:
     numbers, anova = evidence.numbers, evidence.numbers["anova"]
-    terms = {one["term"]: one for one in evidence.fit["coefficients"] if one["parts"]}
+    terms = {one.term: one for one in evidence.fit.coefficients if one.parts}
     names = {key: term_label(one, evidence.labels) for key, one in terms.items()}
-    columns = {key: {column for part in one["parts"] for column in part["columns"]} for key, one in terms.items()}
+    columns = {key: {column for part in one.parts for column in part.columns} for key, one in terms.items()}
     uses = [column for own in columns.values() for column in own]
     # A square or an interaction repeats its own column by design.
     apart = [key for key in terms if all(uses.count(column) == 1 for column in columns[key])]
-    inflation = {key: numbers["vif"][key] ** (1 / anova[key]["df"]) for key in apart if evidence.fit["intercept"]}
+    inflation = {key: numbers["vif"][key] ** (1 / anova[key]["df"]) for key in apart if evidence.fit.intercept}
     if high := [f"{names[key]} ({prose(value)})" for key, value in inflation.items() if value > 10]:
         remedy = "Their separate coefficients are imprecise. Drop or combine some, unless you only predict."
         verdict.alarm(

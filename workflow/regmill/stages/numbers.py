@@ -5,23 +5,24 @@ from typing import Any
 from regmill.config.expression import parse_expression
 from regmill.config.scalar import evaluate_scalar
 from regmill.files import Json
-from regmill.plan.tasks import WITH_EXCLUDED, NotReady, Task, View, fit_of, refit_of
 from regmill.present.keys import SECTIONS, UnknownKey, look_up
 from regmill.problems import Problem
+from regmill.stages.fit import is_refit
+from regmill.stages.protocol import AnyTask, NotReady, View
+from regmill.stages.validate import validation_of
 
 
 class Numbers:
     def __init__(self, view: View) -> None:
         self.view, self.config = view, view.project.config
-        self.tree: Json = {section: {} for section in SECTIONS}
-        self.sources: list[Task] = []
+        self.tree: Json = {section: {} for section in SECTIONS if section != "imports"}
+        self.sources: list[AnyTask] = []
         self.unfinished: set[tuple[str, str]] = set()
         for task in view.steps:
-            if task.rule not in _PARTS:
+            if (numbers_of := view.stage(task).numbers) is None or is_refit(task):
                 continue
-            if view.is_done(task) and (task.rule != "ingest" or view.is_done(task._replace(rule="validate"))):
-                entry = self.tree[task.section].setdefault(task.name, {})
-                entry.update(_PARTS[task.rule](view, task))
+            if view.is_done(task) and (task.section != "datasets" or view.is_done(validation_of(task.name))):
+                self.tree.setdefault(task.section, {}).setdefault(task.name, {}).update(numbers_of(view, task))
                 self.sources.append(task)
             else:
                 self.unfinished.add((task.section, task.name))
@@ -35,9 +36,11 @@ class Numbers:
 
     @staticmethod
     def of(view: View) -> "Numbers":
-        done = sum(view.is_done(task) for task in view.steps if task.rule in _PARTS or task.rule == "validate")
-        numbers: Numbers = view.remember(("numbers", done), lambda: Numbers(view))
-        return numbers
+        def counted() -> frozenset[AnyTask]:
+            return frozenset(task for task in view.steps if view.stage(task).numbers or task.section == "datasets")
+
+        done = view.count_done(view.remember("tasks with numbers", counted))
+        return view.remember(("numbers", done), lambda: Numbers(view))
 
     def value(self, key: str) -> Any:
         """Raises NotReady for a key whose stage has failed, which is reported there and not again."""
@@ -71,45 +74,3 @@ class Numbers:
         if name in self.problems:
             raise NotReady
         return known[name]
-
-
-def _dataset(view: View, task: Task) -> Json:
-    record = view.record(task)
-    known = record["columns"]
-    keys = {name: name if name.replace(".", "_") in known else name.replace(".", "_") for name in known}
-    columns = {keys[name]: about["summary"] for name, about in known.items()}
-    return {"rows": record["rows"], "columns": columns}
-
-
-def _own(view: View, task: Task) -> Json:
-    numbers: Json = view.record(task)["numbers"]
-    return {"with_excluded": numbers} if task.part == WITH_EXCLUDED else numbers
-
-
-def _comparison(view: View, task: Task) -> Json:
-    record, names = view.record(task), view.project.config.comparisons[task.name].models
-    models = {}
-    for name, ranked in zip(names, record["models"], strict=True):
-        lost = view.record(fit_of(name))["numbers"]["n"] - record["n"]
-        models[name] = view.record(refit_of(name, task.name))["numbers"] | ranked | {"n_lost": lost}
-    best = {f"best_{criterion}": None if at is None else names[at] for criterion, at in record["best"].items()}
-    return {"n": record["n"], **best, "models": models}
-
-
-def _evaluation(view: View, task: Task) -> Json:
-    record, names = view.record(task), view.project.config.evaluations[task.name].models
-    return record["numbers"] | {
-        "best": names[record["best"]],
-        "models": dict(zip(names, record["models"], strict=True)),
-    }
-
-
-_PARTS = {
-    "ingest": _dataset,
-    "select": _own,
-    "fit": _own,
-    "diagnose": _own,
-    "describe": _own,
-    "compare": _comparison,
-    "evaluate": _evaluation,
-}

@@ -1,12 +1,13 @@
 """Which rows train and which are held out, for each kind of split."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from regmill.data.faults import refuse_faults, rows_where
 from regmill.problems import Problem, counted
+from regmill.records.lineups import HoldOut
 from regmill.stats.folds import random_folds, random_share
 
 
@@ -16,20 +17,21 @@ class Fold(NamedTuple):
     held: np.ndarray
 
 
-def split_rows(rows: pd.DataFrame, split: dict[str, Any], seed: int) -> list[Fold]:
-    groups = _groups(rows, split.get("by"))
-    if count := split.get("kfold"):
+def split_rows(rows: pd.DataFrame, split: HoldOut, seed: int) -> list[Fold]:
+    groups = _groups(rows, split.by)
+    if count := split.kfold:
         folds = random_folds(groups, count, seed)
         return [_fold("test", folds != fold, folds == fold) for fold in range(count)]
-    if count := split.get("rolling"):
+    if count := split.rolling:
         if (periods := groups.max() + 1) <= count:
-            raise Problem(f"rolling: {count} needs more than the {periods} values of {split['by']}. Lower it.")
+            raise Problem(f"rolling: {count} needs more than the {periods} values of {split.by}. Lower it.")
         blocks = groups * (count + 1) // periods
         return [_fold("test", blocks < block, blocks == block) for block in range(1, count + 1)]
     free, held = np.ones(len(rows), bool), {}
+    rules = {"test": split.test, "validation": split.validation}
     # Conditions go first, so that a random share is drawn from what they leave.
-    for part in sorted(("test", "validation"), key=lambda part: not isinstance(split.get(part), str)):
-        if (rule := split.get(part)) is not None:
+    for part in sorted(rules, key=lambda part: not isinstance(rules[part], str)):
+        if (rule := rules[part]) is not None:
             held[part] = (
                 rows_where(rule, rows) & free if isinstance(rule, str) else random_share(groups, rule, free, seed)
             )

@@ -6,23 +6,30 @@ from regmill.problems import listing
 _PHRASES = {
     "file": "the file changed",
     "fit": "its fit changed",
-    "full fit": "its fit changed",
+    "full_fit": "its fit changed",
     "fits": "a fit changed",
     "diagnosis": "its diagnostics changed",
     "coding": "levels or their reference changed",
-    "common rows": "the common rows changed",
+    "common_rows": "the common rows changed",
     "options": "table options changed",
-    "model": "its label or notes changed",
+    "models": "its models changed",
     "results": "results changed",
     "summaries": "the data changed",
     "search": "the search settings changed",
     "expect": "expectations changed",
 }
 # These follow from a change of formula, filter or the like, and add nothing to it.
-_CONSEQUENCES = ("complete", "coding", "diagnosis", "comparison", "rows alone", "labels")
+_CONSEQUENCES = ("complete", "coding", "diagnosis", "comparison", "rows_alone", "labels")
+_GROUPS = ("model", "lineup", "questions", "picture")  # parts of a spec that users know only by what they hold
+
+
+def flat_spec(spec: Json) -> Json:
+    groups = [spec[key] for key in _GROUPS if isinstance(spec.get(key), dict)]
+    return {key: value for part in (spec, *groups) for key, value in part.items() if key not in _GROUPS}
 
 
 def explain(before: Json, now: Json) -> str:
+    before, now = flat_spec(before), flat_spec(now)
     changed = [key for key in {**now, **before} if before.get(key) != now.get(key)]
     if not changed:
         return "regmill or a library changed"
@@ -30,7 +37,7 @@ def explain(before: Json, now: Json) -> str:
     reasons = []
     for key in causes:
         old, new = before.get(key) or {}, now.get(key) or {}
-        if key in ("columns", "later columns", "shown") and all(
+        if key in ("columns", "later_columns", "shown") and all(
             isinstance(v, str) or key == "shown" for v in new.values()
         ):
             moved = [name for name in new if name in old and old[name] != new[name]]
@@ -40,5 +47,5 @@ def explain(before: Json, now: Json) -> str:
             elif len(causes) == 1:
                 reasons.append("the numbers that it shows changed" if key == "shown" else f"{key} changed")
         else:
-            reasons.append(_PHRASES.get(key, f"{key} changed"))
+            reasons.append(_PHRASES.get(key, f"{key.replace('_', ' ')} changed"))
     return "; ".join(dict.fromkeys(reasons)) or "columns changed"

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from regmill.config.names import find_column
 from regmill.data.faults import ROW, fault_column, user_columns
+from regmill.records.datasets import DATA
 
-DATA, UNFILTERED = "_data.parquet", "_unfiltered.parquet"
 _KEPT_IN_MEMORY_BYTES = 16_000_000
 
 

@@ -1,0 +1,1 @@
+"""The parts of stages that need the numeric libraries. Only workers import these."""
