@@ -25,6 +25,11 @@ def decode(content: bytes | msgspec.Raw, kind: type[T]) -> T:
     return msgspec.json.decode(content, type=kind, dec_hook=lambda kind, value: kind.model_validate(value))
 
 
+def as_options(value: object) -> dict[str, Any]:
+    """The fields that are set."""
+    return {name: field for name, field in as_plain(value).items() if field}
+
+
 def as_plain(value: object) -> Any:
     """Dicts and lists, as JSON would give them back."""
     return msgspec.json.decode(encode(value))

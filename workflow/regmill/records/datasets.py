@@ -47,7 +47,7 @@ class Validated(Struct, frozen=True):
     outcomes: list[Checked]
 
 
-class Label(Struct, frozen=True, omit_defaults=True):
+class Label(Struct, frozen=True):
     label: str | None = None
     unit: str | None = None
 
@@ -55,7 +55,7 @@ class Label(Struct, frozen=True, omit_defaults=True):
 Labels = dict[str, Label]  # by column
 
 
-class Coding(Struct, frozen=True, omit_defaults=True):
+class Coding(Struct, frozen=True):
     """A column that is a factor whatever it holds."""
 
     levels: list[str] | None = None

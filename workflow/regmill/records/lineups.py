@@ -44,7 +44,7 @@ class Candidate(Struct, frozen=True):
     search: Search | None = None
 
 
-class HoldOut(Struct, frozen=True, omit_defaults=True):
+class HoldOut(Struct, frozen=True):
     """With nothing set, the rows of a later dataset."""
 
     loo: bool = False

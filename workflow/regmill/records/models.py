@@ -10,7 +10,7 @@ from regmill.records.datasets import Coding
 ROWS = "rows.bin"  # a file of a stored fit, with a bit for each row of the dataset
 
 
-class Order(Struct, frozen=True, omit_defaults=True):
+class Order(Struct, frozen=True):
     """The column that orders the rows, and the one within whose values it does."""
 
     time: str | None = None
@@ -21,7 +21,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
         return [name for name in (self.unit, self.time) if name]
 
 
-class StandardErrors(Struct, frozen=True, omit_defaults=True):
+class StandardErrors(Struct, frozen=True):
     kind: str = "classical"  # or HC0 to HC3, cluster or hac
     cluster: str | None = None
     lags: int = 0
@@ -45,7 +45,7 @@ class Search(Struct, frozen=True):
     p_remove: float | None
 
 
-class ModelSpec(Struct, frozen=True, omit_defaults=True):
+class ModelSpec(Struct, frozen=True):
     """All that a fit depends on. Names and labels are no part of it."""
 
     columns: dict[str, str]  # the digest of each that it reads
@@ -105,7 +105,7 @@ class StoredFit(Struct, frozen=True):
     data: str
 
 
-class Questions(Struct, frozen=True, omit_defaults=True):
+class Questions(Struct, frozen=True):
     """What the config asks of a fit, beyond what every fit is asked."""
 
     columns: dict[str, str] = {}  # the digest of each that these read

@@ -15,7 +15,7 @@ from regmill.stages.model_spec import groups_of, labels_of, order_of, shown_mode
 from regmill.stages.protocol import AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
 
-class Spec(Struct, frozen=True, omit_defaults=True):
+class Spec(Struct, frozen=True):
     fit: str
     diagnosis: str
     model: ShownModel

@@ -7,19 +7,19 @@ from msgspec import Struct
 from regmill.config.load import Project
 from regmill.files import Json, UserFile
 from regmill.problems import blame
-from regmill.records.codec import as_plain
+from regmill.records.codec import as_options, as_plain
 from regmill.records.datasets import Ingested
 from regmill.stages.protocol import NUMERIC, AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
 
-class Typing(Struct, frozen=True, omit_defaults=True):
+class Typing(Struct, frozen=True):
     type: str | None = None
     case: str | None = None
     format: str | None = None
     levels: list[str] | None = None
 
 
-class Spec(Struct, frozen=True, omit_defaults=True):
+class Spec(Struct, frozen=True):
     file: str | None = None  # its sha256
     suffix: str = ""  # a file's own name is no part of the result, but its suffix can choose the reader
     statsmodels: str | None = None
@@ -86,7 +86,7 @@ def _run(spec: Spec, origin: Origin) -> Product[Ingested]:
     from regmill.data.readers import read_bundled, read_file
     from regmill.stages.numeric.ingest import ingest
 
-    options = as_plain(spec)
+    options = as_options(spec) | {"columns": {name: as_options(rules) for name, rules in spec.columns.items()}}
     if spec.statsmodels:
         return ingest(read_bundled(spec.statsmodels), options)
     file = origin.file or UserFile("the download", download(str(origin.url), str(spec.file)), str(spec.file))

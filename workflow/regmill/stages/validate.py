@@ -18,7 +18,7 @@ from regmill.stages.ingest import ingest_of
 from regmill.stages.protocol import NUMERIC, AnyTask, Product, Remark, Request, Stage, Step, Steps, Task, View
 
 
-class Spec(Struct, frozen=True, omit_defaults=True):
+class Spec(Struct, frozen=True):
     expect: list[dict[str, Any]] = []  # Great Expectations' own arguments
     columns: dict[str, str] = {}
     row_names: str | None = None

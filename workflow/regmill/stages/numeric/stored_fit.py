@@ -11,7 +11,7 @@ from regmill.config.formula import parse_formula
 from regmill.data.faults import refuse_faults
 from regmill.files import Json
 from regmill.problems import blame
-from regmill.records.codec import as_plain
+from regmill.records.codec import as_options
 from regmill.records.models import (
     ROWS,
     ModelSpec,
@@ -39,7 +39,7 @@ def only_rows(frame: pd.DataFrame, used: np.ndarray) -> pd.DataFrame:
 
 
 def coding_of(spec: ModelSpec) -> Json:
-    return {name: as_plain(coding) | {"categorical": True} for name, coding in spec.coding.items()}
+    return {name: as_options(coding) | {"categorical": True} for name, coding in spec.coding.items()}
 
 
 def design_of(spec: ModelSpec, rows: pd.DataFrame) -> tuple[Design, np.ndarray | None]:
