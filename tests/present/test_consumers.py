@@ -33,6 +33,11 @@ def run(project, *words):
     return subprocess.run(words, cwd=project.root, capture_output=True, encoding="utf-8", errors="replace", timeout=200)
 
 
+def convert(project, file):
+    profile = f"-env:UserInstallation={(project.root.parent / 'profile').as_uri()}"
+    run(project, "soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", file[-4:], f"results/{file}")
+
+
 def squeezed(text):
     return "".join(text.split())
 
@@ -80,8 +85,7 @@ def test_quarto(built):
 @needs("pdftotext")
 @pytest.mark.parametrize("file", ["tables/t/table.docx", "tables/t/table.xlsx", "documents/deck.pptx"])
 def test_libreoffice(built, file):
-    profile = f"-env:UserInstallation={(built.root / 'profile').as_uri()}"
-    run(built, "soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", file[-4:], f"results/{file}")
+    convert(built, file)
     text = pdf_text(built, next((built.root / file[-4:]).glob("*.pdf")))
     assert text.count(squeezed(LABEL)) == 3 and f"{built.number('models.m.terms.a.estimate'):.3f}***" in text
 
@@ -98,3 +102,61 @@ def test_the_report_in_a_browser(built):
     assert b"/Subtype /Image" in (built.root / "report.pdf").read_bytes()
     addresses = re.findall(r'(?:src|href)="([^"#]+)"', page.read_text("utf-8"))
     assert addresses and all((page.parent / address).is_file() for address in addresses)
+
+
+@pytest.fixture(scope="module")
+def lecture(tmp_path_factory):
+    """Five models and six terms, in each kind of deck."""
+    project, deck = Project(tmp_path_factory.mktemp("lecture")), pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = "{{ table t }}"
+    deck.save(project.root / "deck.pptx")
+    frames = ["{Five}{{ table t }}", r"{{ equation m5 }} $1 + {{ fall }}x$ $2\regplus{fall}z$ {{ figure m1 scatter }}"]
+    body = "".join(rf"\begin{{frame}}\frametitle{frame}\end{{frame}}" for frame in (frames[0], "{Fit}" + frames[1]))
+    start = r"\documentclass{beamer}\usepackage{booktabs}\input{results/numbers.tex}"
+    project.write("slides/deck.tex", rf"{start}\begin{{document}}{body}\end{{document}}")
+    start = '#set page(paper: "presentation-16-9")\n#set text(size: 24pt)\n'
+    project.write("slides/deck.typ", start + "= Five\n{{ table t }}\n#pagebreak()\n{{ equation m5 }} $1 + {{ fall }}x$")
+    terms = ["a", "b", "c", "spare", "hit"]
+    models = {f"m{count}": {"formula": f"I(y * 50) ~ {' + '.join(terms[:count])}"} for count in range(1, 6)}
+    models["m1"]["figures"] = ["scatter"]
+    return project.configure(
+        sample(),
+        {"columns": {"a": {"label": "Years of schooling"}}},
+        models=models,
+        tables={"t": {"models": list(models), "digits": 3, "formats": ["docx"]}},
+        numbers={"fall": {"value": "models.m1.n / -160", "format": ".2f"}},
+        documents=["deck.pptx", "slides/deck.tex", "slides/deck.typ"],
+    ).compute()
+
+
+@needs("pdflatex")
+@needs("pdftotext")
+def test_five_models_fit_a_beamer_slide(lecture):
+    if run(lecture, "kpsewhich", "pgfmath.sty").returncode:
+        pytest.skip("beamer's pgf is not installed")
+    folder = lecture.root / "results/documents/slides"
+    done = subprocess.run(["pdflatex", "-halt-on-error", "deck.tex"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0 and "Overfull" not in done.stdout.partition("[1")[0], done.stdout
+    assert "1−0.50x2−0.50z" in pdf_text(lecture, folder / "deck.pdf")
+
+
+@needs("pdftotext")
+def test_five_models_fit_a_typst_slide(lecture):
+    typst.compile(lecture.root / "results/documents/slides/deck.typ", lecture.root / "t.pdf", root=lecture.root)
+    first, second, _ = run(lecture, "pdftotext", "t.pdf", "-").stdout.split("\f")
+    assert "Five" in first and "Outcome" in first and "1−0.50" in squeezed(second)
+
+
+def test_five_models_fit_a_powerpoint_slide(lecture):
+    deck = pptx.Presentation(lecture.root / "results/documents/deck.pptx")
+    frame = deck.slides[0].shapes[1]
+    size = frame.table.cell(1, 1).text_frame.paragraphs[0].runs[0].font.size
+    assert frame.top + frame.height < deck.slide_height and size.pt >= 12
+
+
+@needs("soffice")
+@needs("pdftotext")
+def test_no_cell_wraps_in_word(lecture):
+    convert(lecture, "tables/t/table.docx")
+    lines = run(lecture, "pdftotext", "-layout", "docx/table.pdf", "-").stdout.splitlines()
+    assert any(re.fullmatch(r"\s*Years of schooling(\s+\d+\.\d{3}\*\*\*){5}", line) for line in lines)

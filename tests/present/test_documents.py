@@ -1,6 +1,14 @@
+import io
+import zipfile
+
 import docx
 import pptx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from lxml import etree
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from support import Refused, sample
 
@@ -9,6 +17,7 @@ SECTIONS = {
     "tables": {"t": {"models": ["m"]}},
     "numbers": {
         "big": {"value": "models.m.n * 100", "format": ",d"},
+        "fall": {"value": "models.m.n / -160", "format": ".2f"},
         "share": {"value": "big / 50000", "format": ".0%"},
     },
 }
@@ -61,6 +70,12 @@ def test_html(project):
     [
         ("d.md", "\n{{ models.m.r_2 }}\n{{ bigg }}", r"(?s)d.md:2: unknown key 'models.m.r_2'.*'r2'.*d.md:3.*'big'"),
         ("d.md", "{{big}}", r"d.md:1: write \{\{ big \}\}"),
+        ("d.md", "$R^2 = {{big}}$", r"d.md:1: write \{\{ big \}\}"),
+        ("d.md", "{{ big }", r"d.md:1: write \{\{ big \}\}"),
+        ("d.md", "{{ -big }}", "unknown key '-big'"),
+        ("d.tex", "\n$x = {{big}}$", r"d.tex:2: write \{\{ big \}\}"),
+        ("d.qmd", "{{ bigg }}", "d.qmd:1: unknown key 'bigg'"),
+        ("d.md", "{{ equation n }}", "there is no model 'n'"),
         ("d.md", "{{ models.m }}", "a group of numbers"),
         ("d.md", "{{ table u }}", "there is no table 'u'"),
         ("d.md", "{{ figure m cooks }}", "List it under"),
@@ -148,3 +163,99 @@ def test_word_fills_text_cells_headers_tables_and_figures(project):
 )  # fmt: skip
 def test_html_changes_only_where_it_must(project, source, rendered):
     assert render(project, "d.html", source).read_text("utf-8") == rendered
+
+
+SUM = "$1 + {{ fall }}x - {{ fall }} = {{ big | .1e }}$"
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "rendered"),
+    [
+        ("d.md", "{{ fall | −.1f }} ${{ fall | −.1f }}$", "−0.5 $-0.5$"),
+        ("d.md", SUM, r"$1 - 0.50x + 0.50 = 8.0\times10^{3}$"),
+        ("d.md", "+ {{ fall }}, 1 + {{ fall }}x - {{ fall }}", "+ -0.50, 1 − 0.50x - -0.50"),
+        (
+            "d.qmd",
+            "{{ big | d }} $x={{< var share >}}$ {{< video a.mp4 >}}",
+            r"8000 $x=16\%$ {{< video ../../a.mp4 >}}",
+        ),
+        ("d.qmd", "---\ncss: a.css\n---\n{{ big }}", "---\ncss: ../../a.css\n---\n8,000"),
+        ("d.tex", SUM, r"$1 - 0.50x + 0.50 = 8.0\times10^{3}$"),
+        (
+            "d.tex",
+            r"{{ big | .0% }} {{ fall }} \x{{ a }} % {{ b }}",
+            r"800000\% \ensuremath{-}0.50 \x{{ a }} % {{ b }}",
+        ),
+        ("d.typ", SUM, "$1 - 0.50x + 0.50 = 8.0 times 10^(3)$"),
+        (
+            "d.typ",
+            '{{ fall }} ${{ big }}$ #image("a.png") // {{ b }}',
+            '−0.50 $"8,000"$ #image("../../a.png") // {{ b }}',
+        ),
+    ],
+)
+def test_signs_maths_and_paths_in_each_source(project, name, source, rendered):
+    assert render(project, name, source).read_text("utf-8") == rendered
+
+
+def test_an_equation_has_the_right_signs(project):
+    models = {"m": {"formula": "y ~ a + b"}, "odds": {"formula": "hit ~ a", "family": "logit"}}
+    text = render(project, "d.md", "{{ equation m | .0f }} `{{ equation odds | .0f }}`", models=models).read_text(
+        "utf-8"
+    )
+    assert text == r"$\widehat{\text{y}} = 20 + 2\,\text{a} - 1\,\text{b}$ " + "`logit(P(hit = 1)) = −3 + 1\xa0a`"
+
+
+def test_a_source_gets_a_copy_only_if_it_needs_one(project):
+    project.write("_variables.yml", "course: {name: Econometrics}")
+    assert not render(project, "slides/d.qmd", "{{< var big >}} {{< var course.name >}}").exists()
+    text = render(project, "slides/d.qmd", "${{< var big >}}$ {{< var course.name >}}").read_text("utf-8")
+    assert text == "$8{,}000$ {{< var course.name >}}" and "Render the filled copy" in project.warnings
+
+
+def test_a_key_names_an_interaction_either_way_round(project):
+    source, models = "{{ models.m.terms.a_by_b.se }} {{ models.m.terms.b_by_a.se }}", {"m": {"formula": "y ~ b * a"}}
+    first, second = render(project, "d.md", source, models=models).read_text("utf-8").split()
+    assert first == second and float(first) > 0
+
+
+def test_word_keeps_the_rest_of_a_paragraph(project):
+    def paragraph(content):
+        document.element.body.sectPr.addprevious(parse_xml(f"<w:p {nsdecls('w')}>{content}</w:p>"))
+
+    document, named = docx.Document(), "<w:r><w:t>{{ table t }}</w:t></w:r>"
+    paragraph(f'<w:moveFrom w:id="1" w:author="a">{named}</w:moveFrom>')
+    paragraph(f'<w:moveTo w:id="2" w:author="a">{named}</w:moveTo>')
+    paragraph('<w:pPr><w:sectPr><w:pgSz w:w="20000" w:h="20000"/></w:sectPr></w:pPr>')
+    paragraph(
+        '<w:bookmarkStart w:id="3" w:name="here"/><w:r><w:br w:type="page"/><w:t>{{ table t }}</w:t><w:br/></w:r>'
+        '<w:bookmarkEnd w:id="3"/>'
+    )
+    paragraph("<w:r><w:t>{{ figure m scatter }}</w:t></w:r>")
+    document.element.body.sectPr.remove(document.element.body.sectPr.pgMar)
+    document.save(project.root / "d.docx")
+    filled = docx.Document(render(project, "d.docx"))
+    kept = filled.element.body.xpath("w:tbl | .//w:br | .//w:bookmarkStart | .//w:bookmarkEnd")
+    order = [etree.QName(element).localname for element in kept]
+    assert order == ["tbl", "bookmarkStart", "br", "tbl", "br", "bookmarkEnd"]
+    assert filled.inline_shapes[0].width.inches == pytest.approx(6.5)
+
+
+def test_powerpoint_keeps_layers_and_animations_and_fills_charts(project):
+    deck, data = pptx.Presentation(), CategoryChartData()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    box = slide.placeholders[1]
+    box.text, data.categories = "{{ figure m scatter }}", ["n = {{ big }}"]
+    data.add_series("{{ share }}", [1])
+    slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 99, 99, data)
+    target = f'<p:spTgt spid="{box.shape_id}"><p:txEl/></p:spTgt>'
+    timing = f'<p:cTn grpId="0">{target}</p:cTn><p:bldLst><p:bldP spid="{box.shape_id}" grpId="0"/></p:bldLst>'
+    slide._element.append(pptx.oxml.parse_xml(f"<p:timing {pptx.oxml.ns.nsdecls('p')}>{timing}</p:timing>"))
+    deck.save(project.root / "d.pptx")
+    (slide,) = pptx.Presentation(render(project, "d.pptx")).slides
+    _, picture, frame = slide.shapes
+    assert picture.image and slide._element.xpath(".//p:spTgt/@spid") == [str(picture.shape_id)]
+    assert not slide._element.xpath(".//p:txEl | .//p:bldLst | .//@grpId")
+    assert (frame.chart.series[0].name, list(frame.chart.plots[0].categories)) == ("16%", ["n = 8,000"])
+    workbook = zipfile.ZipFile(io.BytesIO(frame.chart.part.chart_workbook.xlsx_part.blob))
+    assert b"n = 8,000" in workbook.read("xl/sharedStrings.xml")

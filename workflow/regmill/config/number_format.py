@@ -4,7 +4,9 @@ import re
 
 from regmill.problems import Problem
 
-FORMAT = re.compile(r"(?P<sign>\+)?(?P<thousands>,)?(?:(?:\.(?P<digits>[0-9]{1,2}))?(?P<kind>[feg%p])|(?P<whole>d))?")
+FORMAT = re.compile(
+    r"(?P<minus>−)?(?P<sign>\+)?(?P<thousands>,)?(?:(?:\.(?P<digits>[0-9]{1,2}))?(?P<kind>[feg%p])|(?P<whole>d))?"
+)
 
 
 def check_format(text: str) -> str:

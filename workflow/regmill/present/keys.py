@@ -31,6 +31,8 @@ def resolve(tree: dict[str, Any], key: str) -> list[str]:
     for part in key.replace("`", "").split("."):
         choices = value if isinstance(value, dict) else {}
         matches = [part] if part in choices else [name for name in choices if slug(name) == slug(part)]
+        if not matches and "_by_" in part:  # a:b and b:a are one term
+            matches = [name for name in choices if sorted(name.split("_by_")) == sorted(part.split("_by_"))]
         if len(matches) != 1:
             if not choices and found:
                 raise UnknownKey(f"unknown key '{key}': there is nothing under {'.'.join(found)}.")

@@ -4,37 +4,41 @@ import re
 from typing import Any
 
 from regmill.present.formats import latex, markdown, typst
+from regmill.present.number_text import NUMBER
 
-_NUMBER = re.compile(r"[-+]?[\d.,\u202f]+(e[-+]\d+)?")
 # A key is a control sequence's name in LaTeX, where other signs would have a meaning.
 _LATEX_KEY = re.compile(r"[\w. -]+")
 _LATEX_MACRO = r"""% \input this file in the preamble, then write \regnum{slope} or \regnum{models.simple.r2}.
 \def\regnum#1{\ifcsname regnum:\detokenize{#1}\endcsname\csname regnum:\detokenize{#1}\endcsname
   \else\PackageError{regmill}{Unknown key \detokenize{#1}}{Run regmill check.}\fi}
+% \regplus{slope} adds a term to a sum: +0.49 or -0.49.
+\def\regplus#1{\ifcsname regnum:\detokenize{#1}\endcsname\expandafter\expandafter\expandafter\regsign
+  \csname regnum:\detokenize{#1}\endcsname\else\regnum{#1}\fi}
+\def\regsign#1{\ifx\ensuremath#1\else\ifx+#1\else\ensuremath{+}\fi\fi#1}
 \def\regnumset#1#2{\expandafter\def\csname regnum:\detokenize{#1}\endcsname{#2}}
 """
 _TYPST_FUNCTION = """#let regnum(key) = {
   assert(key in regmill-numbers, message: "regmill: unknown key " + key)
   regmill-numbers.at(key)
 }
+#let regplus(key) = {
+  let text = regnum(key)
+  if text.starts-with("−") { $- #text.trim("−", at: start)$ } else { $+ #text.trim("+", at: start)$ }
+}
 """
 
 
 def latex_file(texts: dict[str, str]) -> str:
     values = {
-        key: text if text.isdigit() else _in(latex, text) for key, text in texts.items() if _LATEX_KEY.fullmatch(key)
+        key: text if text.isdigit() else latex.value(text) for key, text in texts.items() if _LATEX_KEY.fullmatch(key)
     }
     return _LATEX_MACRO + "".join(f"\\regnumset{{{key}}}{{{value}}}\n" for key, value in values.items())
 
 
 def typst_file(texts: dict[str, str]) -> str:
-    lines = "".join(f"  {typst.escape(key)}: {_in(typst, text)},\n" for key, text in texts.items())
+    lines = "".join(f"  {typst.escape(key)}: {typst.value(text)},\n" for key, text in texts.items())
     usage = '// #import this file: regnum, then write #regnum("slope").'
     return f"{usage}\n#let regmill-numbers = (\n{lines or ':'})\n{_TYPST_FUNCTION}"
-
-
-def _in(format: Any, text: str) -> str:
-    return str(format.number(text) if _NUMBER.fullmatch(text.removesuffix("%")) else format.escape(text))
 
 
 def quarto_variables(texts: dict[str, str]) -> dict[str, Any]:
@@ -45,5 +49,5 @@ def quarto_variables(texts: dict[str, str]) -> dict[str, Any]:
         branch = tree
         for group in groups:
             branch = branch.setdefault(group, {})
-        branch[last] = text if _NUMBER.fullmatch(text) else markdown.escape(text)
+        branch[last] = text if NUMBER.fullmatch(text) and "<" not in text else markdown.escape(text)
     return tree

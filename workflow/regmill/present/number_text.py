@@ -8,6 +8,10 @@ from regmill.problems import Problem
 
 NARROW_SPACE = "\u202f"
 _DECIMAL_COMMA = str.maketrans({".": ",", ",": NARROW_SPACE})
+# A number as format_value writes it.
+NUMBER = re.compile(
+    r"(?P<bound>< )?(?P<sign>[-+−]?)(?P<digits>\d[\d.,\u202f]*)(?:e(?P<exponent>[-+]\d+))?(?P<percent>%?)"
+)
 _NEGATIVE_ZERO = re.compile(r"-(?=[0.]*%?$)")
 
 
@@ -21,6 +25,8 @@ def format_value(value: Any, format: str | None = None, decimal: str = ".") -> s
             raise Problem(f"'{value}' is text, and takes no format. Remove '{format}'.")
         return value if isinstance(value, str) else ", ".join(value)
     text = _formatted(value, format) if format else str(value) if isinstance(value, int) else significant(value)
+    if format and format.startswith("−"):
+        text = re.sub("^-", "−", text)
     return text if decimal == "." else text.translate(_DECIMAL_COMMA)
 
 
@@ -55,3 +61,8 @@ def prose(value: float | None) -> str:
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def signed(value: float, format: str | None, decimal: str) -> str:
+    """With a true minus, for figures."""
+    return format_value(value, f"−{format or ''}", decimal)

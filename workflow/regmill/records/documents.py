@@ -1,15 +1,22 @@
 """What a document asks for."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+Kind = Literal["number", "table", "figure", "equation"]
 
 
 class Use(Struct, frozen=True):
-    kind: str  # number, table or figure
+    kind: Kind
     key: str
     format: str | None
     text: str  # as it stands between the braces
     place: str  # what follows the document's path in a message
-    optional: bool  # in code, where other braces pass through
+    optional: bool  # it may be the document's own braces, and passes through unless it names a result
+    well_formed: bool = True
+    looked_up: bool = False  # by the source itself, from the exported numbers
+    needs_copy: bool = True  # the source, compiled as it is, would not show it
 
 
 class Scanned(Struct, frozen=True):

@@ -9,7 +9,7 @@ from regmill.records.documents import Use
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import NotReady
 from regmill.stages.scan import scan_of
-from regmill.stages.showable import find_figure, find_table
+from regmill.stages.showable import find_equation, find_figure, find_table
 
 
 class Places:
@@ -35,6 +35,8 @@ class Places:
             key = ".".join(resolve(self.numbers.tree, f"numbers.{key}" if key in self.numbers.config.numbers else key))
             self.of_key[key].append(place)
             self.formats.setdefault(key, use.format or self.numbers.format_of(key))
+        elif use.kind == "equation":
+            self._add_entry("models", find_equation(self.ledger, use.key)[0].name, f"{place} ({use.text})")
         else:
             task = find_table(self.ledger, use.key)[0] if use.kind == "table" else find_figure(self.ledger, use.key)
             self._add_entry(task.section, task.name, f"{place} ({use.text})")

@@ -52,7 +52,7 @@ def _request(view: View, _: AnyTask) -> Request[Spec, Json]:
 
 def _named_numbers(view: View, numbers: Numbers) -> Iterator[tuple[str, str]]:
     config, scans = numbers.config, map(scan_of, _scanned(view.project))
-    used = [use.key for scan in scans if view.is_done(scan) for use in view.record(scan).uses]
+    used = [use.key for scan in scans if view.is_done(scan) for use in view.record(scan).uses if use.looked_up]
     for key in [*config.numbers, *used]:
         try:
             yield key, format_value(numbers.value(key), numbers.format_of(key), config.decimal)

@@ -1,26 +1,31 @@
-"""A document with its placeholders filled in. A Quarto, LaTeX or Typst source only has its keys checked."""
+"""A document with its placeholders filled in. A source that looks all its numbers up has only its keys checked."""
 
+import os
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
 from regmill.config.load import Project
-from regmill.config.references import FILLED_DOCUMENTS, SCANNED_DOCUMENTS
+from regmill.config.references import FILLED_DOCUMENTS
 from regmill.config.text import decode
-from regmill.files import Json, UserFile
+from regmill.config.yaml_tree import YamlError, read_yaml
+from regmill.files import UserFile
+from regmill.present.documents.document import fill_document
+from regmill.present.documents.fills import Fill, Picture
 from regmill.present.documents.links import Move
-from regmill.present.documents.markup import SYNTAXES, fill_markup
-from regmill.present.formats.office_zip import unzip, zip_parts
+from regmill.present.equation import Equation
 from regmill.present.keys import SECTIONS, UnknownKey
 from regmill.present.number_text import format_value
 from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
 from regmill.records.documents import Nothing, Use
 from regmill.stages.numbers import Numbers
-from regmill.stages.protocol import OFFICE, AnyTask, NotReady, Product, Request, Stage, Step, Steps, Task, View
-from regmill.stages.scan import scan_of, suffix_of
-from regmill.stages.showable import find_figure, find_table
+from regmill.stages.protocol import OFFICE, AnyTask, NotReady, Product, Remark, Request, Stage, Step, Steps, Task, View
+from regmill.stages.scan import how_to_write, scan_of, suffix_of
+from regmill.stages.showable import find_equation, find_figure, find_table
 
 
 class ShownNumber(Struct, frozen=True, tag="number"):
@@ -37,7 +42,11 @@ class ShownFigure(Struct, frozen=True, tag="figure"):
     alt: str
 
 
-Shown = ShownNumber | ShownTable | ShownFigure
+class ShownEquation(Struct, frozen=True, tag="equation"):
+    equation: Equation
+
+
+Shown = ShownNumber | ShownTable | ShownFigure | ShownEquation
 
 
 class Spec(Struct, frozen=True):
@@ -48,6 +57,8 @@ class Spec(Struct, frozen=True):
     shown: dict[str, Shown]  # by the placeholder's text
     results: str
     documents: list[str]
+    copied: bool
+    beyond_quarto: list[str]  # the places of variables that only the copy can show
 
 
 class Files(Struct, frozen=True):
@@ -68,32 +79,56 @@ def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
 
 def _request(view: View, task: AnyTask) -> Request[Spec, Files]:
     config, shown, figures = view.project.config, dict[str, Shown](), dict[str, str]()
-    numbers, mistakes, waiting = Numbers.of(view), [], False
+    numbers, mistakes, waiting, filled = Numbers.of(view), [], False, []
     for use in view.record(scan_of(task.name)).uses:
         try:
-            shown[use.text] = _shown_by(use, numbers, figures)
+            found = shown_by(use, numbers, figures)
         except NotReady:
             waiting = True
         except Problem as problem:
-            # Code samples have braces of their own, such as ${{ secrets.TOKEN }}.
-            if not (use.optional and isinstance(problem, UnknownKey) and use.key.split(".")[0] not in SECTIONS):
+            if not (isinstance(problem, UnknownKey) and _is_the_documents_own(view, task.name, use)):
                 mistakes.append(f"{task.name}{use.place}: {problem.message}")
+        else:
+            shown[use.text] = found
+            filled += [use] if use.needs_copy else []
+            mistakes += [] if use.well_formed else [how_to_write(task.name, use)]
     if mistakes:
         raise Problem("\n".join(["the document cannot be filled in.", *dict.fromkeys(mistakes)]))
     if waiting:
         raise NotReady
-    file, filled = view.source(task.name), [path for path in config.documents if suffix_of(path) in FILLED_DOCUMENTS]
-    return Request(Spec(file.sha256, task.name, shown, config.results, filled), lambda: Files(file, figures))
+    file, always = view.source(task.name), [path for path in config.documents if suffix_of(path) in FILLED_DOCUMENTS]
+    beyond = [use.place for use in filled if use.looked_up] if all(use.looked_up for use in filled) else []
+    spec = Spec(file.sha256, task.name, shown, config.results, always, task.name in always or bool(filled), beyond)
+    return Request(spec, lambda: Files(file, figures))
 
 
-def _shown_by(use: Use, numbers: Numbers, figures: dict[str, str]) -> Shown:
+def _is_the_documents_own(view: View, path: str, use: Use) -> bool:
+    """Code samples have braces of their own, such as ${{ secrets.TOKEN }}, and a Quarto project has variables."""
+    if (first := use.key.split(".")[0]) in SECTIONS and "." in use.key:
+        return False
+    return use.optional or (use.looked_up and suffix_of(path) == ".qmd" and first in _quarto_variables(view, path))
+
+
+def _quarto_variables(view: View, path: str) -> list[str]:
+    exported = f"/{view.project.config.results}/_variables.yml"
+    for folder in PurePosixPath(path).parents:
+        with suppress(Problem, YamlError):  # there is none here, or Quarto will say what is wrong with it
+            own = view.source(str(folder / "_variables.yml"))
+            variables = read_yaml(decode(own.read())).value
+            is_exported = os.path.realpath(own.location).endswith(os.path.normpath(exported))  # a link to regmill's
+            return list(variables) if isinstance(variables, dict) and not is_exported else []
+    return []
+
+
+def shown_by(use: Use, numbers: Numbers, figures: dict[str, str]) -> Shown:
     view = numbers.view
     if use.kind == "number":
         format = use.format or numbers.format_of(use.key)
         return ShownNumber(format_value(numbers.value(use.key), format, numbers.config.decimal))
+    if use.kind == "equation":
+        return ShownEquation(find_equation(view, use.key, use.format)[1])
     if use.kind == "table":
-        table, part = find_table(view, use.key)
-        return ShownTable(view.record(table).tables[part])
+        return ShownTable(find_table(view, use.key)[1])
     figure = find_figure(view, use.key)
     file = view.record(figure).file
     figures[use.text] = f"{view.folder(figure)}/{file}"
@@ -101,39 +136,26 @@ def _shown_by(use: Use, numbers: Numbers, figures: dict[str, str]) -> Shown:
 
 
 def _run(spec: Spec, files: Files) -> Product[Nothing]:
-    if (suffix := suffix_of(spec.path)) in SCANNED_DOCUMENTS:
+    if not spec.copied:
         return Product(Nothing())
-    content, move = files.document.read(), Move(spec.path, spec.results, spec.documents)
-    fills = {text: _fill(shown, files.figures.get(text)) for text, shown in spec.shown.items()}
-    if suffix in SYNTAXES:
-        text = fill_markup(decode(content), SYNTAXES[suffix], fills, move)
-        # The mark overrules a page's own charset, which may name the encoding of its source.
-        filled = text.encode("utf-8-sig" if SYNTAXES[suffix] == "html" and not text.isascii() else "utf-8")
-    else:
-        filled = _fill_office(content, suffix, fills, move)
-    return Product(Nothing(), {posixpath.basename(spec.path): filled})
+    fills = {text: _fill(shown, files.figures.get(text, "")) for text, shown in spec.shown.items()}
+    filled = fill_document(files.document.read(), fills, Move(spec.path, spec.results, spec.documents))
+    warnings = [
+        Remark(
+            f"{spec.path}{place}: Quarto fills no variable inside maths, or past a name that is all digits. "
+            f"Render the filled copy, {spec.results}/documents/{spec.path}."
+        )
+        for place in spec.beyond_quarto[:1]
+    ]
+    return Product(Nothing(), {posixpath.basename(spec.path): filled}, warnings=warnings)
 
 
-def _fill(shown: Shown, stored: str | None) -> Json:
+def _fill(shown: Shown, stored: str) -> Fill:
     if isinstance(shown, ShownFigure):
-        return {"figure": shown.checksum, "file": shown.file, "alt": shown.alt, "stored": stored}
-    return {"table": shown.table} if isinstance(shown, ShownTable) else {"number": shown.text}
-
-
-def _fill_office(content: bytes, suffix: str, fills: Json, move: Move) -> bytes:
-    from regmill.present.documents.office import fill_numbers, scan_office
-    from regmill.present.documents.office_blocks import fill_slides, fill_word
-
-    # Tables go in last, so that a label in one is never taken for a placeholder.
-    parts = fill_numbers(unzip(content), fills, move)
-    if blocks := {text: fill for text, fill in fills.items() if "number" not in fill}:
-        parts = unzip((fill_word if suffix == ".docx" else fill_slides)(zip_parts(parts), blocks))
-        if left := [
-            f"{move.source}{place}: {one.content}" for one, place in scan_office(parts) if one.content in blocks
-        ]:
-            home = "a paragraph of the main text" if suffix == ".docx" else "an ungrouped text box"
-            raise Problem("\n".join([f"a table or a figure needs {home} to itself.", *left]))
-    return zip_parts(parts)
+        return Picture(shown.file, shown.alt, stored)
+    if isinstance(shown, ShownEquation):
+        return shown.equation
+    return shown.table if isinstance(shown, ShownTable) else shown.text
 
 
 STAGE = Stage(

@@ -1,20 +1,33 @@
-"""Finds the table or the figure that a placeholder names."""
+"""Finds the table, the figure or the equation that a placeholder names."""
 
 from typing import Any
 
+from regmill.present.equation import Equation, equation_of
+from regmill.present.tables.neutral import Table
 from regmill.problems import Problem, suggest
 from regmill.records.documents import Figure
+from regmill.stages.fit import fit_of
+from regmill.stages.model_spec import labels_of
 from regmill.stages.protocol import AnyTask, NotReady, Task, View
 from regmill.stages.tables import Tables
 
 
-def find_table(view: View, words: str) -> tuple[Task[Any, Tables], str]:
-    """The task that makes it, and its name among that task's tables."""
+def find_table(view: View, words: str) -> tuple[AnyTask, Table]:
+    """The task that it comes from, and the table."""
     name, _, part = words.partition(" ")
     task: Task[Any, Tables] = _find(view, Tables, name, "")
     if (part := part or "table") not in (tables := view.record(task).tables):
         raise Problem(f"{name} has no table '{part}'. {suggest(part, tables)}")
-    return task, part
+    return task, tables[part]
+
+
+def find_equation(view: View, name: str, format: str | None = None) -> tuple[AnyTask, Equation]:
+    if (name := name.removeprefix("models.")) not in view.project.model_names:
+        raise Problem(f"there is no model '{name}'. {suggest(name, view.project.model_names)}")
+    if not view.is_done(fit := fit_of(name)):
+        raise NotReady
+    labels = labels_of(view, view.project.model(name))
+    return fit, equation_of(view.record(fit), labels, format, view.project.config.decimal)
 
 
 def find_figure(view: View, words: str) -> Task[Any, Figure]:

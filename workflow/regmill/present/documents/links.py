@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
+from regmill.present.documents.placeholders import Syntax, context_finder
+
 _ATTRIBUTES = "src|href|poster|data-src|data-background(?:-image|-video|-iframe)?|background-image|data-markdown"
 _VALUE = r"""\s*=\s*["']?(?P<link>(?<=["'])[^"'\n]+|[^"'\s>}]+)"""
 _TAG = r"<[a-zA-Z][^<>]*>"
@@ -22,6 +24,29 @@ _MARKDOWN = [
     (r"(?m)^#.*\{[^{}\n]*\}[ \t\r]*$", rf"(?<![\w-])(?:{_ATTRIBUTES}){_VALUE}"),  # a slide's background
     (r"(?s)\A---.*?\n---", r"""(?m)^\s*(?:bibliography|csl|css|logo|reference-doc): +["']?(?P<link>[\w./-]+\.\w+)"""),
 ]
+_SETTING_FILE = r"(?<![\w./:@-])(?P<link>[\w./-]+\.(?:ya?ml|s?css|bib|csl|lua|html|tex|typ|png|jpe?g|svg|pptx|docx))\b"
+_QUARTO = [
+    (r"\{\{<\s*(?:include|embed|video)\s[^>\n]+>\}\}", r"""<\s*\w+\s+["']?(?P<link>[^\s"'>]+)"""),
+    (r"(?s)\A---.*?\n---", rf"(?m)^\s*output-file:.*|{_SETTING_FILE}"),
+]
+# LaTeX finds its other files by the search path.
+_LATEX = [
+    (r"(?<=\\graphicspath\{)(?:\s*\{[^{}]*\})+", r"\{(?P<link>[^{}]+)"),
+    (r"(?:(?<=\\bibliography\{)|(?<=\\addbibresource\{))[^{}]+", r"(?P<link>[^,\s]+)"),
+]
+_TYPST = [
+    (
+        r'(?:\b(?:import|include)\s+|\b(?:image|read|csv|json|yaml|toml|xml|bibliography)\(\s*)"[^"@\n]+"',
+        r'"(?P<link>[^"]+)"',
+    )
+]
+_PLACES: dict[Syntax, list[tuple[str, str]]] = {
+    "html": _HTML,
+    "markdown": _HTML + _MARKDOWN,
+    "quarto": _HTML + _MARKDOWN + _QUARTO,
+    "latex": _LATEX,
+    "typst": _TYPST,
+}
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#?\\]|\{|$")
 
 
@@ -36,18 +61,30 @@ class Move:
         home = posixpath.dirname(f"{self.results}/documents/{self.source}")
         return posixpath.relpath(f"/{target}", f"/{home}")
 
-    def relink(self, link: str) -> str:
+    def from_source(self, target: str) -> str:
+        return posixpath.relpath(f"/{target}", f"/{posixpath.dirname(self.source)}")
+
+    def relink(self, link: str, is_address: bool = True) -> str:
         folder = posixpath.dirname(self.source)
         target = posixpath.normpath(posixpath.join(folder, unquote(re.split("[#?]", link)[0])))
         if _NOT_RELATIVE.match(link) or target in self.rendered:
             return link
-        return f"{quote(self.to(folder))}/{link.removeprefix('./')}"
+        return f"{quote(self.to(folder)) if is_address else self.to(folder)}/{link.removeprefix('./')}"
 
 
-def find_links(text: str, syntax: str) -> list[tuple[int, int]]:
-    return [
-        (place.start() + found.start("link"), place.start() + found.end("link"))
-        for where, how in _HTML + (_MARKDOWN if syntax == "markdown" else [])
+def link_edits(text: str, syntax: Syntax, move: Move) -> list[tuple[int, int, str]]:
+    """The start and end of each text to replace, and its replacement."""
+    context_at = context_finder(text, syntax)
+    edits = [
+        (place.start() + found.start("link"), place.start() + found.end("link"), move.relink(found["link"], is_address))
+        for where, how in _PLACES[syntax]
+        for is_address in [(where, how) in _HTML + _MARKDOWN]
         for place in re.finditer(where, text)
         for found in re.finditer(how, place[0])
+        if found["link"]
     ]
+    if syntax == "latex":  # on the line of \documentclass, so that every line keeps its number
+        folders = "".join(f"{{{move.to(one)}/}}" for one in dict.fromkeys([posixpath.dirname(move.source), ""]))
+        path = rf"\makeatletter\def\input@path{{{folders}}}\makeatother"
+        edits += [(found.start(), found.start(), path) for found in re.finditer(r"\\documentclass\b", text)]
+    return [edit for edit in edits if context_at(edit[0]) in ("prose", "script")]

@@ -1,36 +1,41 @@
-"""Markdown and HTML documents. Only placeholders and relative links change."""
+"""Documents that are text. Only placeholders and relative links change."""
 
 import re
 from urllib.parse import quote
 
-from regmill.files import Json
-from regmill.present.documents.links import Move, find_links
-from regmill.present.documents.placeholders import Placeholder, context_finder, find_placeholders, line_finder
-from regmill.present.formats import html, latex, markdown, plain
+from regmill.present.documents.fills import Fill, Fills, Picture, fold_sign
+from regmill.present.documents.links import Move, link_edits
+from regmill.present.documents.placeholders import Context, Syntax, find_look_ups, find_placeholders
+from regmill.present.equation import Equation
+from regmill.present.formats import html, latex, markdown, plain, typst
+from regmill.present.number_text import NUMBER
+from regmill.present.tables.neutral import Table
 
-SYNTAXES = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
-_NUMBER = re.compile(r"(< )?[-+]?[\d.,\u202f]+(e[-+]\d+|%)?")
-
-
-def scan_markup(text: str, syntax: str) -> list[tuple[Placeholder, str]]:
-    line_of = line_finder(text)
-    return [(found, f":{line_of(found.start)}") for found in find_placeholders(text, syntax)]
+_LOOK_BACK = 40
+_ONE_LINE = 45  # characters of maths on a slide
 
 
-def fill_markup(text: str, syntax: str, fills: Json, move: Move) -> str:
-    """Each fill has a `number` (its text), a `table`, or a figure's `file` and `alt`."""
-    context_at = context_finder(text, syntax)
-    edits = [
-        (start, end, move.relink(text[start:end]))
-        for start, end in find_links(text, syntax)
-        if context_at(start) in ("prose", "script")
-    ]
-    for found in find_placeholders(text, syntax):
-        if fill := fills.get(found.content):
-            filled = _filled(fill, syntax, found.context, move)
-            if "table" in fill and syntax == "markdown" and found.context != "code":
-                filled = _as_block(filled, text[max(found.start - 4, 0) : found.start], text[found.end : found.end + 4])
-            edits.append((found.start, found.end, filled.replace("\n", "\r\n") if "\r\n" in text[:2000] else filled))
+def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
+    edits, places = link_edits(text, syntax, move), list(find_placeholders(text, syntax))
+    if syntax == "quarto":  # which fills a variable neither in maths nor past a name that is all digits
+        places += find_look_ups(text, syntax)
+    for_beamer = syntax == "quarto" or "beamer" in text
+    for found in places:
+        if not found.well_formed or (fill := fills.get(found.content)) is None:
+            continue
+        before, taken, sign = text[max(found.start - _LOOK_BACK, 0) : found.start], 0, ""
+        if isinstance(fill, str) and found.context in ("prose", "maths"):
+            taken, sign, fill = fold_sign(before, fill, found.context == "maths")
+        if isinstance(fill, Table) and syntax in ("markdown", "quarto") and found.context != "code":
+            table = (markdown.for_beamer if for_beamer else markdown.render)(fill).rstrip()
+            filled = _as_block(table, before[-4:], text[found.end : found.end + 4])
+        else:
+            filled = (latex.escape(sign) if syntax == "latex" and found.context == "prose" else sign) + _filled(
+                fill, syntax, found.context, move
+            )
+        edits.append(
+            (found.start - taken, found.end, filled.replace("\n", "\r\n") if "\r\n" in text[:2000] else filled)
+        )
     parts, position = [], 0
     for start, end, replacement in sorted(edits):
         if start >= position:
@@ -39,34 +44,56 @@ def fill_markup(text: str, syntax: str, fills: Json, move: Move) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _filled(fill: Json, syntax: str, context: str, move: Move) -> str:
-    if "number" in fill:
-        return _value(fill["number"], syntax, context)
-    if "table" in fill:
-        if syntax == "markdown" and context == "code":
-            return plain.render(fill["table"]).replace("`", "'").rstrip()
-        return (markdown if syntax == "markdown" else html).render(fill["table"]).rstrip()
-    address = quote(move.to(f"{move.results}/{fill['file']}"))
-    if syntax == "markdown":
-        return f"![]({address})"  # Pandoc would print an alternative text as a caption
-    return f'<img src="{address}" alt="{html.escape(fill["alt"])}" style="max-width:100%">'
+def _filled(fill: Fill, syntax: Syntax, context: Context, move: Move) -> str:
+    match fill:
+        case Equation():
+            return _equation(fill, syntax, context)
+        case Picture():
+            return _picture(fill, syntax, move)
+        case Table() if context == "code" and syntax != "html":
+            return plain.render(fill).replace("`", "'").replace("\\", "/").rstrip()
+        case Table():
+            return {"latex": latex.render, "typst": typst.render}.get(syntax, html.render)(fill).rstrip()
+    return _value(fill, syntax, context)
 
 
-def _value(text: str, syntax: str, context: str) -> str:
-    is_number = _NUMBER.fullmatch(text)
-    if context == "maths":
-        text = (
-            text.replace(",", "{,}").replace("%", r"\%").replace("\u202f", r"\,")
-            if is_number
-            else rf"\text{{{latex.escape(text)}}}"
-        )
+def _value(text: str, syntax: Syntax, context: Context) -> str:
     if context == "script":  # where no entity is decoded, and a text must not be able to end its string
-        return text if is_number else re.sub(r"[^\w .,-]", " ", text)
+        return text if NUMBER.fullmatch(text) else re.sub(r"[^\w .,-]", " ", text)
+    if context == "maths":
+        text = (typst if syntax == "typst" else latex).maths(text)
     if syntax == "html":
         return html.escape(text)
-    if is_number or context == "maths":
+    if context == "maths":
         return text
-    return re.sub(r"[`<>]", " ", plain.escape(text)) if context == "code" else markdown.escape(text)
+    if context == "code":  # nor its listing
+        return text if NUMBER.fullmatch(text) else re.sub(r"[`<>\\|]", " ", plain.escape(text))
+    if syntax in ("latex", "typst"):
+        return latex.value(text) if syntax == "latex" else typst.markup(text)
+    return text if NUMBER.fullmatch(text) else markdown.escape(text)
+
+
+def _equation(equation: Equation, syntax: Syntax, context: Context) -> str:
+    if context in ("code", "script") or (syntax == "html" and context == "prose"):
+        return _value(equation.as_text(), syntax, context)
+    if syntax in ("markdown", "quarto") and context == "prose" and len(equation.as_text()) > _ONE_LINE:
+        return "$" + "$ ${}".join(equation.as_latex()) + "$"  # a browser breaks no line inside maths
+    maths = equation.as_typst() if syntax == "typst" else " ".join(equation.as_latex())
+    return html.escape(maths) if syntax == "html" else maths if context == "maths" else f"${maths}$"
+
+
+def _picture(picture: Picture, syntax: Syntax, move: Move) -> str:
+    target = f"{move.results}/{picture.file}"
+    match syntax:
+        case "latex":  # the same from the source's folder and, by the search path that it is given, from the copy's
+            room = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
+            return rf"\includegraphics[{room}]{{{move.from_source(target)}}}"
+        case "typst":
+            return f"#image({typst.escape(move.to(target))}, alt: {typst.escape(picture.alt)})"
+        case "html":
+            style = f"max-width:100%;max-height:{html.SLIDE_PIXELS[1]}px"
+            return f'<img src="{quote(move.to(target))}" alt="{html.escape(picture.alt)}" style="{style}">'
+    return f"![]({quote(move.to(target))})"  # Pandoc would print an alternative text as a caption
 
 
 def _as_block(table: str, before: str, after: str) -> str:

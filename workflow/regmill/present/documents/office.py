@@ -1,14 +1,20 @@
 """Placeholders in Word and PowerPoint files, where one may be split over several runs of a paragraph."""
 
+import io
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from lxml import etree
 
+from regmill.present.documents.fills import Fills, Picture, fold_sign
 from regmill.present.documents.links import Move
 from regmill.present.documents.placeholders import Placeholder, find_placeholders
+from regmill.present.equation import Equation
 from regmill.present.formats import plain
+from regmill.present.formats.office_zip import unzip, zip_parts
+from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
 
 Parts = dict[str, bytes]
@@ -16,7 +22,10 @@ _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _EQUATION = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
-_PARAGRAPHS = (f"{_WORD}p", f"{_DRAWING}p")
+_CHART_TEXT = "{http://schemas.openxmlformats.org/drawingml/2006/chart}v"  # a series' name, or a category
+_SHEET = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+_PARAGRAPHS = (f"{_WORD}p", f"{_DRAWING}p", _CHART_TEXT, f"{_SHEET}si")
+_SHEET_TEXTS = "xl/sharedStrings.xml"
 
 
 def scan_office(parts: Parts) -> list[tuple[Placeholder, str]]:
@@ -32,15 +41,14 @@ def scan_office(parts: Parts) -> list[tuple[Placeholder, str]]:
     return [(one, place) for _, one, place in sorted(found, key=lambda item: item[0])]
 
 
-def fill_numbers(parts: Parts, fills: dict[str, Any], move: Move) -> Parts:
+def fill_numbers(parts: Parts, fills: Fills, move: Move) -> Parts:
     """A number takes the formatting of the run in which its placeholder starts."""
-    filled = dict(parts)
-    for name, root in _parts_with_braces(parts):
-        for paragraph in root.iter(*_PARAGRAPHS):
-            for found in reversed(list(find_placeholders(text_of(paragraph), "office"))):
-                if "number" in fills[found.content]:
-                    _replace(_text_nodes(paragraph), found, plain.escape(fills[found.content]["number"]))
-        filled[name] = _serialise(root)
+    filled = parts | {name: _with_numbers(root, fills) for name, root in _parts_with_braces(parts)}
+    # A chart's texts are copies of its workbook's, which would come back when its data is next edited.
+    for chart in [name for name in parts if "/charts/" in name and filled[name] is not parts[name]]:
+        for name in (name for name in _targets(parts, chart).values() if name.endswith(".xlsx") and name in parts):
+            if _SHEET_TEXTS in (book := unzip(parts[name])):
+                filled[name] = zip_parts(book | {_SHEET_TEXTS: _with_numbers(_parse(book, _SHEET_TEXTS), fills)})
     for name in (name for name in parts if name.endswith(".rels") and b"External" in parts[name]):
         root = _parse(parts, name)
         for relation in root.iterfind("*[@TargetMode='External']"):
@@ -49,26 +57,57 @@ def fill_numbers(parts: Parts, fills: dict[str, Any], move: Move) -> Parts:
     return filled
 
 
+def _with_numbers(root: Any, fills: Fills) -> bytes:
+    for paragraph in root.iter(*_PARAGRAPHS):
+        text, nodes = text_of(paragraph), text_nodes(paragraph)
+        for found in reversed(list(find_placeholders(text, "office"))):
+            fill = fills.get(found.content) if found.well_formed else None
+            if isinstance(fill, Equation):
+                replace_text(nodes, found.start, found.end, fill.as_text())
+            elif isinstance(fill, str):
+                taken, sign, value = fold_sign(text[: found.start], fill, in_maths=False)
+                replace_text(nodes, found.start, found.end, plain.escape(value))
+                if taken:
+                    replace_text(nodes, found.start - taken, found.start - taken + 1, sign[0])
+    return _serialise(root)
+
+
 def text_of(paragraph: Any) -> str:
-    return "".join(node.text or "" for node in _text_nodes(paragraph))
+    return "".join(node.text or "" for node in text_nodes(paragraph))
 
 
-def _text_nodes(paragraph: Any) -> list[Any]:
-    """Not those of a text box inside it, which has paragraphs of its own."""
-    nodes = paragraph.iter(f"{_WORD}t", f"{_DRAWING}t", f"{_EQUATION}t")
-    return [node for node in nodes if next(node.iterancestors(*_PARAGRAPHS)) is paragraph]
+def text_nodes(paragraph: Any) -> list[Any]:
+    """Not those of a text box inside it, which has paragraphs of its own, nor the text that a tracked move left."""
+    if paragraph.tag == _CHART_TEXT:
+        return [paragraph]
+    nodes = paragraph.iter(f"{_WORD}t", f"{_DRAWING}t", f"{_EQUATION}t", f"{_SHEET}t")
+    return [node for node in nodes if next(node.iterancestors(*_PARAGRAPHS, f"{_WORD}moveFrom")) is paragraph]
 
 
-def _replace(nodes: list[Any], found: Placeholder, value: str) -> None:
+def replace_text(nodes: list[Any], first: int, last: int, value: str) -> None:
     position = 0
     for node in nodes:
         text = node.text or ""
-        start, end = found.start - position, found.end - position
+        start, end = first - position, last - position
         position += len(text)
         if start < len(text) and end > 0:
             node.text = text[: max(start, 0)] + (value if start >= 0 else "") + text[end:]
-            if not node.tag.startswith(_DRAWING):
+            if node.tag.startswith((_WORD, _EQUATION, _SHEET)):
                 node.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+
+
+def block_named(paragraphs: Iterable[Any], fills: Fills) -> Table | Picture | None:
+    """The table or figure whose placeholder is all the text of these paragraphs."""
+    text = "".join(map(text_of, paragraphs)).strip()
+    alone = [one for one in find_placeholders(text, "office") if (one.start, one.end) == (0, len(text))]
+    fill = fills.get(alone[0].content) if alone else None
+    return fill if isinstance(fill, Table | Picture) else None
+
+
+def picture_file(picture: Picture) -> io.BytesIO:
+    if not picture.file.endswith(".png"):
+        raise Problem(f"Office needs {picture.alt} as a PNG. Add png to its figure_formats.")
+    return io.BytesIO(Path(picture.stored).read_bytes())
 
 
 def _parts_with_braces(parts: Parts) -> Iterator[tuple[str, Any]]:

@@ -3,29 +3,46 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, cast
+
+Syntax = Literal["markdown", "quarto", "html", "latex", "typst", "office"]
+Context = Literal["prose", "maths", "code", "script", "comment"]  # code is shown, and a script is run
 
 _BRACES = re.compile(
-    r"\{\{(?P<before>(?:[^\S\n]|&nbsp;)*)(?P<content>(?:[\w`]|(?<= )[<*])[^{}]{0,400}?)"
-    r"(?P<after>(?:\s|&nbsp;){0,9})\}\}"
+    r"\{\{(?P<before>(?:[^\S\n]|&nbsp;)*)(?P<content>(?:[\w`]|(?<= )[-+−<*])[^{}]{0,400}?)"
+    r"(?P<after>(?:\s|&nbsp;){0,9})(?P<end>\}\}?)"
 )
-_DELIMITED = r"""\$\$(?s:.){1,5000}?\$\$ | \\\((?s:.){1,2000}?\\\) | \\\[(?s:.){1,5000}?\\\]
-    | \\begin\{(?P<environment>\w+\*?)\}(?s:.){1,9000}?\\end\{(?P=environment)\}"""
+_DISPLAYED = r"\$\$(?s:.){1,5000}?\$\$ | \\\((?s:.){1,2000}?\\\) | \\\[(?s:.){1,5000}?\\\]"
+_ENVIRONMENT = r"\\begin\{(?P<environment>%s\*?)\}(?s:.){1,9000}?\\end\{(?P=environment)\}"
+_DELIMITED = _DISPLAYED + " | " + _ENVIRONMENT % r"\w+"
 # Pandoc's rule, which spares prices. Outside Markdown a single dollar is a currency.
 _DOLLARS = r"(?<!US)\$(?=\S)(?:[^$\n\\]|\\.|\n(?!\s*\n)){1,2000}?(?<=\S)\$(?![\d{])"
+_ANY_DOLLARS = r"\$(?:[^$\\]|\\(?s:.)){1,5000}?\$"
 _HTML_CODE = r"<(?P<tag>(?i:code|pre))\b(?s:.)*?(?:</(?P=tag)>|\Z) | <!--(?s:.)*?(?:-->|\Z)"
 _SCRIPT = r"(?P<script><(?P<element>(?i:script|style))\b(?s:.)*?(?:</(?P=element)>|\Z))"
 _MARKDOWN_CODE = r"""^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.)*?(?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
     | (?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\s*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"""
-# A placeholder is matched first, so that backticks inside it open no code.
+_LATEX_CODE = r"""\\begin\{(?P<listing>[vV]erbatim\*?|lstlisting|minted)\}(?s:.)*?(?:\\end\{(?P=listing)\}|\Z)
+    | \\verb\*?(?P<mark>[^\w\s]).*?(?P=mark)"""
+_LATEX_MATHS = _ENVIRONMENT % "(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math)"
+# A placeholder is matched first, so that backticks inside it open no code, and the % of a format no comment.
 _SKIP = r"\{\{\ [^{}\n]{1,400}\}\} | \\[$`]"
-_REGIONS = {
-    "markdown": re.compile(
-        f"{_SKIP} | (?P<code>{_MARKDOWN_CODE} | {_HTML_CODE}) | {_SCRIPT} | (?P<maths>{_DELIMITED} | {_DOLLARS})",
-        re.VERBOSE | re.MULTILINE,
-    ),
-    "html": re.compile(f"{_SKIP} | (?P<code>{_HTML_CODE}) | {_SCRIPT} | (?P<maths>{_DELIMITED})", re.VERBOSE),
-    "office": re.compile(f"{_SKIP} | (?P<maths>{_DELIMITED})", re.VERBOSE),
+_MARKDOWN = f"{_SKIP} | (?P<code>{_MARKDOWN_CODE} | {_HTML_CODE}) | {_SCRIPT} | (?P<maths>{_DELIMITED} | {_DOLLARS})"
+_REGIONS: dict[Syntax, str] = {
+    "markdown": _MARKDOWN,
+    "quarto": _MARKDOWN,
+    "html": f"{_SKIP} | (?P<code>{_HTML_CODE}) | {_SCRIPT} | (?P<maths>{_DELIMITED})",
+    "office": f"{_SKIP} | (?P<maths>{_DELIMITED})",
+    "latex": rf"""{_SKIP} | \\[\\%] | (?P<comment>%.*) | (?P<code>{_LATEX_CODE})
+        | (?P<maths>{_DISPLAYED} | {_LATEX_MATHS} | {_ANY_DOLLARS})""",
+    "typst": rf"""{_SKIP} | (?<=[(,:=])\ ?"(?:[^"\\\n]|\\.)*" | (?P<comment>(?<!:)//.* | /\*(?s:.)*?\*/)
+        | (?P<code>(?P<ticks>`+)(?s:.)*?(?P=ticks)) | (?P<maths>{_ANY_DOLLARS})""",
+}
+# How each kind of source looks a number up by itself.
+_LOOK_UPS: dict[Syntax, str] = {
+    "quarto": r"(?<!\{)\{\{<\s*var\s+(?P<key>[^\s>]+)\s*>\}\}",
+    "latex": r"\\reg(?:num|plus)\s*\{(?P<key>[^{}#]+)\}",
+    "typst": r"""\breg(?:num|plus)\(\s*"(?P<key>[^"]+)"\s*\)""",
 }
 
 
@@ -33,35 +50,53 @@ class Placeholder(NamedTuple):
     start: int
     end: int
     content: str
-    context: str  # prose, maths, code that is shown, or a script or style sheet
-    well_spaced: bool
-
-    def use(self, place: str) -> dict[str, Any]:
-        words, _, format = (part.strip() for part in self.content.partition("|"))
-        kind, _, rest = words.partition(" ")
-        kind, key = (kind, rest) if kind in ("table", "figure") and rest else ("number", words)
-        found = {"kind": kind, "key": key, "format": format.strip("\"'“”") or None, "text": self.content}
-        return found | {"place": place, "optional": self.context in ("code", "script")}
+    context: Context
+    well_formed: bool = True
+    certain: bool = True  # or it may be the document's own braces, and counts only if it names a result
+    looked_up: bool = False  # by the document itself, as \regnum is
 
 
-def find_placeholders(text: str, syntax: str) -> Iterator[Placeholder]:
+def find_placeholders(text: str, syntax: Syntax) -> Iterator[Placeholder]:
     if "{{" not in text:
         return
     context_at = context_finder(text, syntax)
     for found in _BRACES.finditer(text):
-        context, spaced = context_at(found.start()), bool(found["before"] and found["after"])
-        is_argument = re.search(r"(\\[A-Za-z]+|[}^_])$", text[max(found.start() - 30, 0) : found.start()])
-        if spaced or (context == "prose" and not is_argument):
-            yield Placeholder(*found.span(), " ".join(found["content"].split()), context, spaced)
+        context, content = context_at(found.start()), " ".join(found["content"].split())
+        well_formed = bool(found["before"] and found["after"]) and found["end"] == "}}"
+        before = text[max(found.start() - 30, 0) : found.start()]
+        is_argument = bool(re.search(r"(\\[A-Za-z]+|[}^_])$", before))
+        if context == "comment" or not (well_formed or context in ("prose", "maths")):
+            continue
+        if well_formed:
+            certain = context not in ("code", "script") and not (is_argument and syntax == "latex")
+        elif (is_argument and "." not in content) or not (found["before"] or found["end"] == "}}"):
+            continue  # as in \frac{{a}}{b} and {{a}^2}
+        else:
+            certain = context == "prose" and not is_argument and syntax not in ("latex", "typst")
+        yield Placeholder(*found.span(), content, context, well_formed, certain)
 
 
-def context_finder(text: str, syntax: str) -> Callable[[int], str]:
-    regions = [found for found in _REGIONS[syntax].finditer(text) if found.lastgroup]
+def find_look_ups(text: str, syntax: Syntax) -> Iterator[Placeholder]:
+    if syntax not in _LOOK_UPS:
+        return
+    context_at = context_finder(text, syntax)
+    hidden = [found.span() for found in re.finditer(r"<!--(?s:.)*?-->", text)] if syntax == "quarto" else []
+    for found in re.finditer(_LOOK_UPS[syntax], text):
+        context, start = context_at(found.start()), found.start()
+        line = text[text.rfind("\n", 0, start) + 1 : start]
+        commented = syntax == "latex" and re.search(r"(?<!\\)%(?! *\}\})", line)  # within maths too
+        shown_as_code = context == "code" and syntax != "quarto"
+        if not (context == "comment" or commented or shown_as_code or any(a <= start < b for a, b in hidden)):
+            yield Placeholder(*found.span(), found["key"], context, looked_up=True)
+
+
+def context_finder(text: str, syntax: Syntax) -> Callable[[int], Context]:
+    regions = [found for found in re.finditer(_REGIONS[syntax], text, re.VERBOSE | re.MULTILINE) if found.lastgroup]
     starts = [region.start() for region in regions]
 
-    def context_at(position: int) -> str:
+    def context_at(position: int) -> Context:
         index = bisect_right(starts, position) - 1
-        return str(regions[index].lastgroup) if index >= 0 and position < regions[index].end() else "prose"
+        return cast(Context, regions[index].lastgroup) if index >= 0 and position < regions[index].end() else "prose"
 
     return context_at
 

@@ -5,9 +5,22 @@ import html
 from regmill.present.formats import plain
 from regmill.present.tables.neutral import SIDES, Cell, Table
 
+SLIDE_PIXELS = (960, 560)  # of reveal.js, beneath a title
+_LEAST_PIXELS = 14
+
 
 def escape(text: str) -> str:
     return html.escape(plain.escape(text))
+
+
+def fitting_style(table: Table, leading: float = 1.3) -> str:
+    """Small enough for a reveal.js slide, whose type is 40 pixels. The type of a page is smaller, and stays."""
+    return f"font-size:min(1em,{max(int(table.type_size(*SLIDE_PIXELS, leading)), _LEAST_PIXELS)}px);line-height:1.05"
+
+
+def page(table: Table) -> str:
+    """As a file of its own. The declaration does no harm where the file is included in another page."""
+    return f'<meta charset="utf-8">\n{render(table)}'
 
 
 def render(table: Table) -> str:
@@ -15,11 +28,11 @@ def render(table: Table) -> str:
         cells = zip(texts, table.alignments, strict=True)
         return (
             "<tr>"
-            + "".join(f'<{tag} style="text-align:{SIDES[a]};padding:.1em .6em">{t}</{tag}>' for t, a in cells)
+            + "".join(f'<{tag} style="text-align:{SIDES[a]};padding:.1em .6em;border:0">{t}</{tag}>' for t, a in cells)
             + "</tr>"
         )
 
-    lines = ['<table class="regmill" style="border-collapse:collapse;border-top:2px solid">']
+    lines = [f'<table class="regmill" style="border-collapse:collapse;border-top:2px solid;{fitting_style(table)}">']
     lines += [f"<caption>{escape(table.title)}</caption>"] if table.title else []
     lines.append(f"<thead>{row('th', list(map(escape, table.header)))}</thead>")
     for block in table.blocks:
@@ -31,10 +44,11 @@ def render(table: Table) -> str:
         ]
     if table.notes:
         # No width of its own, so that the notes wrap to the table's.
-        notes = f'<div style="width:0;min-width:100%;font-size:.8em">{"<br>".join(map(escape, table.notes))}</div>'
+        notes = f'<div style="width:0;min-width:100%;font-size:.8em">{escape(table.footnote)}</div>'
         lines.append(f'<tfoot><tr><td colspan="{len(table.header)}" style="text-align:left">{notes}</td></tr></tfoot>')
     return "\n".join([*lines, "</table>", ""])
 
 
 def _cell(cell: Cell) -> str:
-    return escape(cell.bracketed) + (f"<sup>{'*' * cell.stars}</sup>" if cell.stars else "")
+    text = escape(cell.bracketed) + (f'<sup style="line-height:0">{"*" * cell.stars}</sup>' if cell.stars else "")
+    return f'<span style="white-space:nowrap">{text}</span>' if cell.is_number and " " in cell.text else text

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from regmill.present.formats import plain
+from regmill.present.number_text import NUMBER
 from regmill.present.tables.neutral import Cell, Table
 
 _GREEK = (
@@ -15,6 +16,7 @@ _MATHS |= {
     sign: "\\" + unicodedata.name(sign).split()[-1].capitalize().replace("Lamda", "Lambda") for sign in "ΓΔΘΛΞΠΣΦΨΩ"
 }
 _MATHS |= {"≤": r"\leq", "≥": r"\geq", "≠": r"\neq", "≈": r"\approx", "×": r"\times", "−": "-", "∞": r"\infty"}
+_MATHS |= {"√": r"\surd", "±": r"\pm"}
 _MATHS |= {sign: sign for sign in "<>|"} | {chr(0x2080 + digit): f"_{digit}" for digit in range(10)}
 _SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -23,6 +25,20 @@ _SIGNS = str.maketrans(
     | {'"': "''", "[": "{[}", "]": "{]}", "*": "{*}", "²": r"\textsuperscript{2}", "³": r"\textsuperscript{3}"}
     | {"\u202f": r"\,", "\xa0": "~"}
 )
+_IN_MATHS = (
+    {sign: f"{{{command}}}" for sign, command in _MATHS.items()}
+    | {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"{\backslash}", "~": r"{\sim}", "^": r"{\wedge}", "²": "{}^2", "³": "{}^3", "`": "{}'", "*": "{*}"}
+    | {"|": r"{\vert}"}
+)
+# Box 2 is one of TeX's scratch registers. beamer loads graphicx; without it a table keeps its size.
+_NOTES = r"""\setbox2=\vbox{\hsize=\ifdim\wd2>0.8\linewidth\wd2\else0.8\linewidth\fi
+\hbox to\hsize{\hss\box2\hss}\smallskip\centering\footnotesize"""
+_SHRINK = r"""\ifdefined\resizebox
+\ifdim\wd2>\linewidth\setbox2=\hbox{\resizebox{\linewidth}{!}{\copy2}}\fi
+\ifdefined\insertframenumber\ifdim\dimexpr\ht2+\dp2\relax>0.82\textheight
+\setbox2=\hbox{\resizebox*{!}{0.82\textheight}{\copy2}}\fi\fi\fi
+\leavevmode\box2\endgroup"""
 
 
 def escape(text: str) -> str:
@@ -30,30 +46,43 @@ def escape(text: str) -> str:
 
 
 def number(text: str) -> str:
-    """Right in text and in maths: a real minus, and no space after a comma."""
-    return re.sub(r"(?<!\\),(?=\d)", "{,}", escape(re.sub(r"(?<!e)-", "−", text)))
+    """Right in text and in maths: a real minus, a power of ten, and no space after a comma."""
+    text = re.sub(r"(?<!\\),(?=\d)", "{,}", escape(re.sub(r"(?<!e)-", "−", text)))
+    return re.sub(r"e([-+]\d+)", lambda found: rf"\ensuremath{{{{}}\times10^{{{int(found[1])}}}}}", text)
+
+
+def value(text: str) -> str:
+    return number(text) if NUMBER.fullmatch(text) else escape(text)
+
+
+def maths(text: str) -> str:
+    """For MathJax and KaTeX too, which know few of LaTeX's commands for text."""
+    if found := NUMBER.fullmatch(text):
+        digits = found["digits"].replace(",", "{,}").replace("\u202f", r"\,")
+        power = rf"\times10^{{{int(found['exponent'])}}}" if found["exponent"] else ""
+        return (
+            (found["bound"] or "")
+            + found["sign"].replace("−", "-")
+            + digits
+            + power
+            + found["percent"].replace("%", r"\%")
+        )
+    parts = re.split(f"([{re.escape(''.join(_IN_MATHS))}])", plain.escape(text))
+    return "".join(_IN_MATHS.get(part) or rf"\text{{{part}}}" for part in parts if part)
 
 
 def render(table: Table) -> str:
-    width = len(table.header)
-    lines = [f"\\begin{{tabular}}{{{table.alignments}}}"]
+    """It shrinks to the width of the line and, in beamer, to the height of the slide."""
+    lines = [r"% Needs \usepackage{booktabs}", rf"\begingroup\setbox2=\hbox{{\begin{{tabular}}{{{table.alignments}}}"]
     if table.title:
-        lines.append(f"\\multicolumn{{{width}}}{{c}}{{{escape(table.title)}}} \\\\[2pt]")
+        lines.append(f"\\multicolumn{{{len(table.header)}}}{{c}}{{{escape(table.title)}}} \\\\[2pt]")
     lines += [r"\toprule", " & ".join(map(escape, table.header)) + r" \\"]
     for block in table.blocks:
         lines += [r"\midrule", *(" & ".join(map(_cell, row)) + r" \\" for row in block)]
-    lines += [r"\bottomrule", r"\end{tabular}"]
+    lines += [r"\bottomrule", r"\end{tabular}}%"]
     if table.notes:
-        # In an outer table, so that a long note cannot stretch the last column.
-        notes = " \\\\\n".join(map(escape, table.notes))
-        lines = [
-            r"\begin{tabular}{@{}c@{}}",
-            *lines,
-            r"\\ \parbox[t]{0.85\linewidth}{\centering\footnotesize",
-            notes + "}",
-        ]
-        lines.append(r"\end{tabular}")
-    return "\n".join([r"% Needs \usepackage{booktabs}", *lines, ""])
+        lines += [_NOTES, escape(table.footnote) + r"\par}%"]
+    return "\n".join([*lines, _SHRINK, ""])
 
 
 def _cell(cell: Cell) -> str:

@@ -17,4 +17,6 @@ ON_REQUEST: dict[str, Callable[[Table], bytes]] = {"docx": word.render, "xlsx": 
 
 
 def table_file(table: Table, suffix: str) -> bytes:
-    return ON_REQUEST[suffix](table) if suffix in ON_REQUEST else TEXT_FORMATS[suffix](table).encode()
+    if suffix in ON_REQUEST:
+        return ON_REQUEST[suffix](table)
+    return (html.page if suffix == "html" else TEXT_FORMATS[suffix])(table).encode()

@@ -1,11 +1,15 @@
-"""A Word table with booktabs' rules. Text goes in as text nodes, so only control characters need escaping."""
+"""A Word table with booktabs' rules, in type small enough that no cell wraps."""
 
 import io
 from typing import Any
 
-from regmill.present.formats import plain
+from regmill.present.formats import html
 from regmill.present.formats.office_zip import unzip, zip_parts
-from regmill.present.tables.neutral import Table
+from regmill.present.tables.neutral import CHARACTER, SIDES, Table
+
+_TWIPS = 20  # to the point
+_BLANK_PAGE_POINTS = 432  # between the margins of python-docx's blank document
+_LARGEST, _SMALLEST = 11, 5
 
 
 def render(table: Table) -> bytes:
@@ -13,52 +17,49 @@ def render(table: Table) -> bytes:
 
     document, file = docx.Document(), io.BytesIO()
     document.core_properties.author = document.core_properties.comments = ""
-    add_table(document, table)
+    for element in elements(table, _BLANK_PAGE_POINTS):
+        document.element.body.sectPr.addprevious(element)
     document.save(file)
     return zip_parts(unzip(file.getvalue()))
 
 
-def add_table(document: Any, table: Table) -> list[Any]:
-    """Appends the title, the table and the notes, and returns their elements."""
-    from docx.enum.table import WD_TABLE_ALIGNMENT
-    from docx.enum.text import WD_ALIGN_PARAGRAPH as Align
-    from docx.shared import Pt
-
-    def line(text: str) -> Any:
-        paragraph = document.add_paragraph()
-        paragraph.alignment, paragraph.paragraph_format.space_after = Align.CENTER, Pt(0)
-        run = paragraph.add_run(plain.escape(text))
-        elements.append(paragraph._p)
-        return run
-
-    elements: list[Any] = []
-    if table.title:
-        line(table.title).bold = True
-    grid = document.add_table(0, len(table.header))
-    grid.alignment = WD_TABLE_ALIGNMENT.CENTER
-    elements.append(grid._tbl)
-    lengths = table.widths
-    per_character = min(Pt(6.5), sum(column.width for column in grid.columns) // sum(lengths))
-    for column, length in zip(grid.columns, lengths, strict=True):
-        column.width = per_character * length
-    sides = {"l": Align.LEFT, "c": Align.CENTER, "r": Align.RIGHT}
-    for block in table.headed_blocks:
-        for row in block:
-            edges = ["top"] * (row is block[0]) + ["bottom"] * (row is block[-1])
-            for target, cell, side in zip(grid.add_row().cells, row, table.alignments, strict=True):
-                paragraph = target.paragraphs[0]
-                paragraph.alignment, paragraph.paragraph_format.space_after = sides[side], Pt(0)
-                paragraph.add_run(plain.escape(cell.plain))
-                _rule(target, edges)
-    for note in table.notes or [""]:
-        line(note).font.size = Pt(9)
-    return elements
-
-
-def _rule(cell: Any, edges: list[str]) -> None:
+def elements(table: Table, points: float) -> list[Any]:
+    """The title, the table and the notes, for a text so many points wide."""
     from docx.oxml import parse_xml
     from docx.oxml.ns import nsdecls
 
-    if edges:
-        rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
-        cell._tc.get_or_add_tcPr().append(parse_xml(f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>"))
+    size = max(min(int(2 * points / (CHARACTER * sum(table.widths))) / 2, _LARGEST), _SMALLEST)
+    each = min(points / sum(table.widths), 1.2 * CHARACTER * size)  # spare room serves a wider face
+    widths = [int(length * each * _TWIPS) for length in table.widths]
+    margins = "".join(f'<w:{side} w:w="{int(0.3 * size * _TWIPS)}" w:type="dxa"/>' for side in ("left", "right"))
+    rows = []
+    for block in table.headed_blocks:
+        for row in block:
+            edges = [edge for edge, end in (("top", block[0]), ("bottom", block[-1])) if row is end]
+            rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
+            cells = "".join(
+                f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:tcBorders>{rules}</w:tcBorders><w:noWrap/>'
+                f"</w:tcPr>{_paragraph(cell.plain, SIDES[side], size)}</w:tc>"
+                for cell, width, side in zip(row, widths, table.alignments, strict=True)
+            )
+            rows.append(f"<w:tr>{cells}</w:tr>")
+    columns = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    title = _paragraph(table.title, "center", _LARGEST, "<w:b/>") if table.title else ""
+    notes = _paragraph(table.footnote, "center", min(size, 9))  # even if empty: two tables that touch would merge
+    return list(
+        parse_xml(
+            f'<w:body {nsdecls("w")}>{title}<w:tbl><w:tblPr><w:tblW w:w="0" w:type="auto"/><w:jc w:val="center"/>'
+            f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr><w:tblGrid>{columns}</w:tblGrid>{''.join(rows)}</w:tbl>"
+            f"{notes}</w:body>"
+        )
+    )
+
+
+def _paragraph(text: str, side: str, size: float, style: str = "") -> str:
+    font = f'<w:rPr>{style}<w:sz w:val="{int(2 * size)}"/></w:rPr>'
+    layout = (
+        f'<w:spacing w:before="0" w:after="0"/><w:ind w:left="0" w:right="0" w:firstLine="0"/><w:jc w:val="{side}"/>'
+    )
+    return (
+        f'<w:p><w:pPr>{layout}{font}</w:pPr><w:r>{font}<w:t xml:space="preserve">{html.escape(text)}</w:t></w:r></w:p>'
+    )

@@ -1,5 +1,6 @@
 """The table that every format is rendered from."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ class Cell(NamedTuple):
 
 
 Row = list[Cell]
+_WIDE = re.compile("[A-Zmw@%&#<>=+×А-я\u2e80-\U0001ffff]")
+CHARACTER = 0.56  # the width of a digit in a wide face such as Arial, in ems
 SIDES = {"l": "left", "c": "center", "r": "right"}  # by the letters of Table.alignments
 
 
@@ -52,7 +55,28 @@ class Table:
     def widths(self) -> list[int]:
         """In characters with some padding, for formats that cannot size a column themselves."""
         rows = [row for block in self.headed_blocks for row in block]
-        return [max(len(cell.plain) for cell in column) + 3 for column in zip(*rows, strict=True)]
+        return [max(_digits_wide(cell.plain) for cell in column) + 3 for column in zip(*rows, strict=True)]
+
+    @property
+    def footnote(self) -> str:
+        """The notes run together, since a line for each would crowd a slide."""
+        *first, last = self.notes or [""]
+        return " ".join([*(note if note.endswith((".", "!", "?")) else f"{note}." for note in first), last])
+
+    @property
+    def lines(self) -> float:
+        """About how many rows high it is, with its title and notes."""
+        notes = -(-len(self.footnote) // (1.25 * max(sum(self.widths), 60)))
+        return bool(self.title) + 1 + len(self.rows) + 0.75 * notes
+
+    def type_size(self, width: float, height: float, leading: float) -> float:
+        """The largest type in which it fits a box, in the box's unit. `leading` is a row's height in ems."""
+        return min(width / (CHARACTER * sum(self.widths)), height / (leading * self.lines))
+
+
+def _digits_wide(text: str) -> int:
+    extra = sum(0.8 if ord(sign) > 0x2E00 else 0.3 for sign in _WIDE.findall(text))
+    return len(text) + round(extra)
 
 
 def number_cell(value: Any, format: str | None, decimal: str) -> Cell:

@@ -1,0 +1,51 @@
+"""A fitted equation, and how each kind of document sets it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from regmill.present.formats import latex, plain, typst
+from regmill.present.labels import coefficient_label, event_label, factor_label
+from regmill.present.number_text import format_value
+from regmill.records.datasets import Labels
+from regmill.records.models import Fitted
+
+
+@dataclass(frozen=True)
+class Equation:
+    outcome: str
+    in_words: str  # the fitted outcome, where it cannot wear a hat
+    link: str  # the function of the fitted outcome that is linear, such as logit; or none
+    terms: tuple[tuple[str, str], ...]  # a printed coefficient and its label. Either may be empty
+
+    def as_latex(self) -> list[str]:
+        """In pieces between which a line may break."""
+        return self._set(latex.maths, rf"\widehat{{{latex.maths(self.outcome)}}}", r"\,", "-")
+
+    def as_typst(self) -> str:
+        return " ".join(self._set(typst.maths, f"hat({typst.maths(self.outcome)})", " thin ", "-"))
+
+    def as_text(self) -> str:
+        """Unicode has a hat for one letter only."""
+        fitted = self.outcome + "\u0302" if len(self.outcome) == 1 else self.in_words
+        return " ".join(self._set(plain.escape, plain.escape(fitted), "\u00a0", "−"))
+
+    def _set(self, show: Callable[[str], str], fitted: str, times: str, minus: str) -> list[str]:
+        pieces: list[str] = []
+        for number, label in self.terms:
+            term = times.join(show(text) for text in (number.lstrip("+-−"), label) if text)
+            sign = minus if number.startswith(("-", "−")) else "+"
+            pieces.append(f"{sign} {term}" if pieces else sign.strip("+") + term)
+        left = f"{show(self.link)}({fitted})" if self.link else fitted
+        return [f"{left} = {''.join(pieces[:1])}", *pieces[1:]]
+
+
+def equation_of(fit: Fitted, labels: Labels, format: str | None, decimal: str) -> Equation:
+    terms = tuple(
+        (format_value(estimate, format, decimal), coefficient_label(one, labels) if one.parts else "")
+        for one in fit.coefficients
+        if (estimate := fit.numbers["terms"][one.key]["estimate"]) or not fit.model.penalty
+    )
+    if fit.outcome.form == "dummy":
+        link = "" if fit.model.family == "gaussian" else fit.model.family
+        return Equation(chance := f"P({event_label(fit.outcome, labels)})", chance, link, terms)
+    return Equation(name := factor_label(fit.outcome, labels), f"Fitted {name}", "", terms)
