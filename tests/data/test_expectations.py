@@ -3,6 +3,9 @@ import json
 import pandas as pd
 import pytest
 
+from regmill.data.expectations import check_expectations
+from regmill.data.faults import ROW
+from regmill.problems import Problem
 from support import Refused, sample
 
 BETWEEN = {"type": "expect_column_values_to_be_between", "column": "a", "min_value": 0, "max_value": 10}
@@ -59,3 +62,34 @@ def test_dates_can_have_bounds(project):
     expect = [{"type": "expect_column_values_to_be_between", "column": "day", "min_value": "2020-01-03"}]
     with pytest.raises(Refused, match="fails in 2 of 80 rows"):
         project.fit(frame, "y ~ a", {"expect": expect})
+
+
+def test_values_are_tested_as_they_are_written():
+    frame = pd.DataFrame({ROW: [1, 2, 3], "code": [None, 9999, 10002], "day": pd.date_range("2020-01-01", periods=3)})
+    frame = frame.assign(g=pd.array(["1", "b", None], "str"), nothing=float("nan"))
+    cases = {
+        False: [
+            {"type": "value_lengths_to_be_between", "column": "code", "min_value": 5},
+            {"type": "values_to_match_regex", "column": "code", "regex": "^.{5,}$"},
+            {"type": "values_to_not_be_in_set", "column": "day", "value_set": ["2020-01-02"]},
+            {"type": "values_to_not_be_in_set", "column": "g", "value_set": [1]},
+            {"type": "pair_values_a_to_be_greater_than_b", "column_A": "code", "column_B": "nothing"},
+        ],
+        True: [
+            {"type": "values_to_match_regex", "column": "code", "regex": "^[0-9]+$"},
+            {"type": "values_to_be_in_set", "column": "day", "value_set": ["2020-01-01", "2020-01-02", "2020-01-03"]},
+            {"type": "values_to_be_in_type_list", "column": "g", "type_list": ["str"]},
+        ],
+    }
+    for success, given in cases.items():
+        outcomes = check_expectations(frame, [one | {"type": f"expect_column_{one['type']}"} for one in given])
+        assert [outcome["success"] for outcome in outcomes] == [success] * len(given)
+    for kind in ("mean_to_be_between", "values_to_match_regex"):
+        with pytest.raises(Problem, match=r"no bound|no pattern"):
+            check_expectations(frame, [{"type": f"expect_column_{kind}", "column": "code"}])
+
+
+@pytest.mark.parametrize("condition", ["g != 'North'", "g in ['west', 'nortth']", "lower(g) != 'NORTH'"])
+def test_a_mistyped_level_is_refused(project, condition):
+    with pytest.raises(Refused, match="Did you mean 'north'"):
+        project.fit(sample(), "y ~ a", filter=condition)

@@ -7,35 +7,13 @@ import subprocess
 import pandas as pd
 import pyreadstat
 import pytest
-import xlsxwriter
 
-from regmill.data.dataset import build_dataset
-from regmill.data.readers import read_file
+from data_support import columns, read, workbook
 from regmill.problems import Problem
 from support import Refused, needs, sample
 
 CLEAN = "place,x,y\nQuébec,1.5,1200\nOslo,2.25,3400\nBern,-3.5,15600\nLima,4.75,800\n"
 EXPECTED = {"place": ["Québec", "Oslo", "Bern", "Lima"], "x": [1.5, 2.25, -3.5, 4.75], "y": [1200, 3400, 15600, 800]}
-
-
-def read(content, name="d.csv", **options):
-    content = content.encode() if isinstance(content, str) else content
-    return build_dataset(read_file(io.BytesIO(content), name, options), options)
-
-
-def columns(dataset):
-    assert not any(column.trouble or column.faults is not None for column in dataset.columns.values())
-    return {name: [None if pd.isna(x) else x for x in column.values] for name, column in dataset.columns.items()}
-
-
-def workbook(**sheets):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for index, row in enumerate(rows):
-                sheet.write_row(index, 0, row)
-    return file.getvalue()
 
 
 def written(method):

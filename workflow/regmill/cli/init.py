@@ -56,6 +56,7 @@ def _requirement() -> str:
 
 def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     from regmill.data.dataset import build_dataset
+    from regmill.data.options import Reading
     from regmill.data.readers import read_file
     from regmill.files import UserFile, file_sha256
     from regmill.present.first_config import first_project
@@ -70,8 +71,8 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     path = Path(os.path.relpath(file.resolve(), root.resolve())).as_posix() if inside else f"data/{file.name}"
     try:
         content = UserFile(str(file), str(file), file_sha256(str(file))).read()
-        source = read_file(io.BytesIO(content), file.name, {})
-        config, deck = first_project(path, source.reading, build_dataset(source, {}))
+        source = read_file(io.BytesIO(content), file.name, Reading())
+        config, deck = first_project(path, source.reading, build_dataset(source, Reading(), {}))
     except Problem as problem:
         raise UsageError(f"{file}: {problem.message}\nRun `regmill init` alone, and give that in its config.") from None
     if not inside and (root / path).exists() and (root / path).read_bytes() != content:

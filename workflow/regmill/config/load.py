@@ -19,6 +19,7 @@ from regmill.config.schema.numbers import Number
 from regmill.config.schema.project import Config
 from regmill.config.schema.tables import Comparison, Table
 from regmill.config.yaml_tree import Tree, YamlError, read_yaml
+from regmill.privacy import public_address
 from regmill.problems import ConfigPath, Problem, UsageError, suggest
 
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -31,6 +32,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "numbers": Number,
 }
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_URL = re.compile(r"\w+://[^\s'\"\[\]]+")
 
 
 @dataclass
@@ -76,8 +78,13 @@ def load_project(text: str, file: str) -> Project:
     found = [(error.line, f"{file}:{error.line}: {error}") for error in project.tree.duplicates]
     found += [(project.tree.line(at), f"{project.place(p.at)}: {p.message}") for (at, _), p in distinct.items()]
     if found:
-        raise UsageError("\n".join(message for _, message in sorted(found)))
+        # A value that a message quotes may be a url with a token.
+        raise UsageError(_URL.sub(_public, "\n".join(message for _, message in sorted(found))))
     return project
+
+
+def _public(found: re.Match[str]) -> str:
+    return public_address(found[0])
 
 
 class _Loader:

@@ -1,6 +1,8 @@
 """Checks that span entries: names, what they refer to, and what can be compared."""
 
+import os
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
@@ -15,6 +17,7 @@ from regmill.problems import Problem, suggest
 FILLED_DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".pptx", ".docx")
 SCANNED_DOCUMENTS = (".qmd", ".tex", ".typ")
 IMPORTED_FIGURES = (".png", ".svg", ".pdf")
+_DEVICE = re.compile(r"aux|con|nul|prn|(com|lpt)[1-9]", re.I)
 _RESERVED = ("datasets", "models", "selections", "comparisons", "evaluations", "numbers", "table", "figure")
 
 
@@ -37,6 +40,8 @@ def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Itera
         for name in names:
             if not NAME.fullmatch(name):
                 yield Problem(f"'{name}' cannot be a name. {NAME_RULE}", section, name)
+            elif os.name == "nt" and section != "numbers" and _DEVICE.fullmatch(name):
+                yield Problem(f"Windows allows no folder named '{name}'. Rename it, as to {name}_1.", section, name)
             elif section == "numbers" and name in _RESERVED:
                 yield Problem(f"'{name}' is a reserved word in documents. Choose another name.", section, name)
             elif (space, name.casefold()) in seen or (space == "models" and name in grids):

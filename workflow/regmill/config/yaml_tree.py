@@ -68,6 +68,11 @@ def _too_deep(part: Any) -> YamlError:
     return YamlError(part.start_mark.line + 1, f"values nest more than {limits.NESTING} deep. Flatten them.")
 
 
+def _names_a_level(path: ConfigPath) -> bool:
+    """As numbers, the levels 1.1 and 1.10 would be one."""
+    return path[2:3] == ("columns",) and path[4:5] in (("reference",), ("levels",))
+
+
 class _Builder:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -90,7 +95,7 @@ class _Builder:
         text: str = node.value
         if isinstance(node, yaml.ScalarNode) and node.style:
             return text
-        if _NUMBER.fullmatch(text):
+        if _NUMBER.fullmatch(text) and not _names_a_level(path):
             return int(text) if text.lstrip("+-").isdigit() else float(text)
         return _WORDS.get(text.lower(), text)
 

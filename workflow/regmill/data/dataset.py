@@ -8,11 +8,13 @@ import pandas as pd
 
 from regmill.config.columnwise import as_text, kind_of
 from regmill.config.expression import parse_expression
-from regmill.config.names import find_column, match_column
+from regmill.config.names import find_column
 from regmill.data.column_types import type_columns
 from regmill.data.faults import ROW, evaluate, fault_column, rows_kept_by
+from regmill.data.options import Reading
 from regmill.data.source import Column, Source
-from regmill.problems import Problem, blame, counted, listing
+from regmill.privacy import private
+from regmill.problems import Problem, blame, counted
 
 
 @dataclass
@@ -23,8 +25,8 @@ class Dataset:
     warnings: list[str] = field(default_factory=list)
 
 
-def build_dataset(source: Source, options: dict[str, Any]) -> Dataset:
-    columns = _named_columns(source, options)
+def build_dataset(source: Source, reading: Reading, options: dict[str, Any]) -> Dataset:
+    columns = _named_columns(source, reading)
     count = len(next(iter(columns.values())).values) if columns else 0
     if not count:
         raise Problem("the file has no rows. Export it again.")
@@ -34,7 +36,7 @@ def build_dataset(source: Source, options: dict[str, Any]) -> Dataset:
     for name, expression in options.get("derive", []):
         with blame("derive", name):
             _derive(dataset, name, expression)
-    for name in options.get("columns", {}):
+    for name in reading.columns:
         with blame("columns", name):
             find_column(name, columns)
     if options.get("id"):
@@ -45,19 +47,13 @@ def build_dataset(source: Source, options: dict[str, Any]) -> Dataset:
             if trouble := _inherited_trouble(dataset, condition):
                 raise Problem(f"it {trouble}")
             dataset.kept = rows_kept_by(condition, dataset.frame)
-    for kind, cause in (("totals", "is labelled as a total"), ("units", "holds units or headings and no number")):
-        if rows := source.reading.get("rows_left_out", {}).get(kind):
-            dataset.warnings.append(f"row {listing(rows)} of the file {cause}, and was left out")
+    dataset.warnings += source.warnings
     return dataset
 
 
-def _named_columns(source: Source, options: dict[str, Any]) -> dict[str, Column]:
-    names = set(source.names)
-    rules = {match_column(name, names): rule for name, rule in options.get("columns", {}).items()}
-    labels = {match_column(name, names) for name in (*options.get("id", []), *options.get("labels", []))}
-    wanted = [rules.get(name, {}) | {"names_rows": name in labels} for name in source.names]
+def _named_columns(source: Source, reading: Reading) -> dict[str, Column]:
     columns: dict[str, Column] = {}
-    for name, column in zip(source.names, type_columns(source, wanted, options), strict=True):
+    for name, column in zip(source.names, type_columns(source, reading), strict=True):
         values = column.values
         if source.file_rows is not None and values.dtype.kind == "f" and _whole(values[:100]) and _whole(values):
             column.values = values.astype("int64")
@@ -95,7 +91,7 @@ def _row_names(dataset: Dataset, ids: list[str]) -> pd.Series:
         names = names + " " + part
     if (shared := names.duplicated(keep=False)).any():
         dataset.warnings.append(
-            f"duplicate id '{names[shared].iloc[0]}': {counted(int(shared.sum()), 'row')} share theirs, "
+            f"duplicate id '{private(names[shared].iloc[0])}': {counted(int(shared.sum()), 'row')} share theirs, "
             "and are named with their row number too"
         )
         names = names.mask(shared, names + " (row " + dataset.frame[ROW].astype("str") + ")")

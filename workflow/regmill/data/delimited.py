@@ -13,28 +13,32 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from regmill.config.text import decode
-from regmill.data.header import HEAD_ROWS, Header, Rows, find_header
-from regmill.data.layout import cut_table
+from regmill.data.header import HEAD_ROWS, Header, Kinds, Rows, find_header, require_rows
+from regmill.data.layout import cut_table, way_past
+from regmill.data.options import Reading
 from regmill.data.source import Cells, Source
 from regmill.problems import Problem
 
 _HEAD_CHARACTERS = 2_000_000
 _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_LINE = 3000  # the search for a dialect is quadratic in a line's length
+_COMMENT_OR_EMPTY = re.compile(r"(#[^\r\n]*|)(?:\r\n?|\n)")
 
 
-def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
+def read_delimited(file: io.BytesIO, reading: Reading, suffix: str) -> Source:
     with file:
-        text = decode(file.getvalue(), options.get("encoding"))
+        text = decode(file.getvalue(), reading.encoding)
+    text, comments = _without_comments(text, reading.header)
+    given = reading.separator or ("tab" if suffix == ".tsv" and "\t" in text[:_HEAD_CHARACTERS] else None)
+    separator = {"tab": "\t", "whitespace": " "}.get(given, given) if given else _find_separator(text, reading)
+    text = _declared_rows(_with_commented_names(text, comments, separator), separator, reading)
     head = text[:_HEAD_CHARACTERS]
-    given = options.get("separator") or ("tab" if options["suffix"] == ".tsv" and "\t" in head else None)
-    separator = {"tab": "\t", "whitespace": " "}.get(given, given) if given else _find_separator(head)
-    wanted = HEAD_ROWS + (options.get("header") or 0)
+    wanted = HEAD_ROWS + (reading.header or 0)
     rows, line_ends = [], []
     for row, line in itertools.islice(_rows(head, separator), wanted):
         rows.append(row)
         line_ends.append(line)
-    header = find_header(rows, options)
+    header = find_header(rows, reading)
     names = _names(rows, header)
     short = None
     # pyarrow knows neither runs of spaces nor a space before a quote.
@@ -49,19 +53,58 @@ def read_delimited(file: io.BytesIO, options: dict[str, Any]) -> Source:
         texts, short = _parse_ragged(text, separator, header, names)
     if quoted:
         _refuse_open_quote(texts, separator, header)
-    source = cut_table(names, [Cells(column) for column in texts], header, short)
+    source = cut_table(names, [Cells(column) for column in texts], header, reading, short)
     source.reading["separator"] = separator
     return source
 
 
-def _find_separator(head: str) -> str:
+def _without_comments(text: str, header: int | None) -> tuple[str, list[str]]:
+    """Empties the lines at the head that start with #, up to a declared header."""
+    comments: list[str] = []
+    end = 0
+    while len(comments) + 1 != header and (line := _COMMENT_OR_EMPTY.match(text, end)):
+        comments.append(line[1])
+        end = line.end()
+    return ("\n" * len(comments) + text[end:], comments) if any(comments) else (text, [])
+
+
+def _with_commented_names(text: str, comments: list[str], separator: str) -> str:
+    """The last comment is the header if it has a name for each field of a row of data, as NumPy writes it."""
+    if not comments:
+        return text
+    last = max(position for position, line in enumerate(comments) if line)
+    line = re.sub(r"^#+ +", "", comments[last])
+    rows = [row for row, _ in itertools.islice(_rows(line + "\n" + text[len(comments) :][:99_999], separator), 30)]
+    if len(rows) < 2 or len(rows[0]) != len(rows[1]):
+        return text
+    kinds = Kinds(rows[1:], len(rows[0]))
+    is_names = not kinds.number[0].any() and (kinds.number.any() or line != comments[last])
+    return text if is_names else text[:last] + line + text[last:]
+
+
+def _declared_rows(text: str, separator: str, reading: Reading) -> str:
+    """Empties the rows above header: and those under skip_rows:, and cuts the text after last_row:."""
+    header, skipped = reading.header or 1, set(reading.skip_rows)
+    if not (count := reading.last_row or max([header - 1, *skipped])):
+        return text
+    lines, kept, done = io.StringIO(text, newline=""), [], 0
+    for number, (_, end) in enumerate(itertools.islice(_rows(text, separator), count), 1):
+        row, done = "".join(itertools.islice(lines, end - done)), end
+        kept.append("\r\n" if number < header or number in skipped else row)
+    require_rows(len(kept), reading)
+    return "".join(kept) + ("" if reading.last_row else lines.read())
+
+
+def _find_separator(text: str, reading: Reading) -> str:
     from clevercsv import Detector
 
-    if declared := re.match(r'"?sep=(.)', head):  # Excel's own hint
+    if declared := re.match(r'"?sep=(.)', text):  # Excel's own hint
         return declared[1]
-    lines = [
-        " ".join(filter(None, line[:_SAMPLE_LINE].split(" "))) for line in head.replace("\0", "").splitlines()[:60]
-    ]
+    rest = io.StringIO(text, newline="") if reading.header else io.StringIO(text[:_HEAD_CHARACTERS], newline="")
+    table = itertools.islice(rest, (reading.header or 1) - 1, reading.last_row)
+    filled = (line[:_SAMPLE_LINE].replace("\0", "").rstrip("\r\n") for line in table if line.strip("\r\n"))
+    lines = [" ".join(filter(None, line.split(" "))) for line in itertools.islice(filled, 60)]
+    lines = [line for line in lines if not line.startswith("# ")]
     sample = "\n".join(lines[: max(8, _SAMPLE_CHARACTERS // max(map(len, [*lines, " "])))])
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
     return (dialect and dialect.delimiter) or ","
@@ -142,12 +185,14 @@ def _parse_ragged(
     short: list[bool] = []
     while batch := list(itertools.islice(body, 50_000)):
         for row in batch:
+            if row and len(row) != width and re.match(r"#+( |$)", row[0]):
+                row.clear()
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 if not re.match(r"\W*(source|note)", row[0], re.I):
                     raise Problem(
                         f"row {header.body + len(short) + 1} has {len(row)} fields and the header has {width}, so its "
                         "values may have shifted. Put quotes around a value that holds the separator, or set "
-                        "separator: or header: if those were misjudged."
+                        f"separator: or header: if those were misjudged. {way_past(header.body + len(short) + 1)}"
                     )
                 row[:] = row[:1]
             short.append(len(row) < named)

@@ -2,14 +2,16 @@
 
 import logging
 import os
+import re
 from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
-from regmill.config.columnwise import kind_of
+from regmill.config.columnwise import as_text, kind_of
 from regmill.config.names import find_column
 from regmill.data.faults import ROW, refuse_faults, rows_where, user_columns
+from regmill.privacy import private
 from regmill.problems import Problem, blame, counted, listing, suggest
 
 _COLUMN_KEYS = ("column", "column_A", "column_B", "column_list")
@@ -46,14 +48,13 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
             arguments[key] = found if several else found[0]
             columns += found
         refuse_faults(rows, columns)
-        if columns and kind_of(frame[columns[0]]) == "date":
-            arguments |= {
-                key: _moment(arguments[key], key)
-                for key in ("min_value", "max_value")
-                if isinstance(arguments.get(key), str)
-            }
+    tested = rows[list(dict.fromkeys(columns)) or user_columns(rows.columns)]
+    if columns:
+        tested = tested.apply(lambda values: _as_tested(values, given["type"]))
+        arguments = _like_column(arguments, tested[columns[0]])
     expectation = _expectation(given["type"], arguments)
-    batch = batches.get_batch({"dataframe": rows[list(dict.fromkeys(columns)) or user_columns(rows.columns)]})
+    _refuse_vacuous(given["type"], arguments)
+    batch = batches.get_batch({"dataframe": tested})
     # Only COMPLETE lists the offending rows, and it costs too much to ask for when all is well.
     result = batch.validate(expectation, result_format="BASIC")
     _refuse_swallowed_error(given["type"], result.exception_info)
@@ -73,10 +74,45 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
         "observed": None if observed is None else str(observed)[:300],
     }
     is_about_values = columns and "null" not in given["type"]
-    if (rows.empty and columns) or (is_about_values and rows[columns].isna().all().all()):
+    if (rows.empty and columns) or (is_about_values and rows[columns].isna().any(axis=1).all()):
         # Great Expectations passes these, though nothing was checked.
         return outcome | {"success": False, "message": f"{_describe(given)} found no values to check."}
     return outcome | {"message": _message(outcome)}
+
+
+def _as_tested(values: pd.Series, kind: str) -> pd.Series:
+    """A gap makes floats of a column of codes, and Great Expectations would measure 9999 as 9999.0."""
+    if re.search("length|regex|pattern|strftime|parseable", kind):
+        values = as_text(values)
+    return values.astype(object) if "type" in kind and kind_of(values) == "text" else values
+
+
+def _like_column(arguments: dict[str, Any], values: pd.Series) -> dict[str, Any]:
+    """Bounds and sets in the column's type: no date or text ever equals a value of another type."""
+    kind, members = kind_of(values), arguments.get("value_set")
+    if kind == "date":
+        bounds = [key for key in ("min_value", "max_value") if isinstance(arguments.get(key), str)]
+        arguments = arguments | {key: _moment(arguments[key], key) for key in bounds}
+    if not isinstance(members, list):
+        return arguments
+    if kind == "date":
+        members = [_moment(str(member), "value_set") for member in members]
+    elif kind == "text":
+        members = [member if member is None else str(member) for member in members]
+    elif members and all(isinstance(member, str) for member in members) and values.notna().any():
+        raise Problem(f"{values.name} holds numbers, and '{members[0]}' is a text. Leave the quotes out.", "value_set")
+    return arguments | {"value_set": members}
+
+
+def _refuse_vacuous(kind: str, arguments: dict[str, Any]) -> None:
+    """Great Expectations gives these arguments defaults under which every value passes."""
+    if kind.endswith("_between") and "quantile" not in kind:
+        if arguments.get("min_value") is None and arguments.get("max_value") is None:
+            raise Problem(f"{kind} has no bound, so it could never fail. Give it min_value, max_value or both.")
+    elif kind.endswith("_regex") and not arguments.get("regex"):
+        raise Problem(f"{kind} has no pattern to test. Give it regex:.")
+    if arguments.get("mostly") == 0:
+        raise Problem("with mostly: 0 it could never fail. Give the share that must hold, or severity: warning.")
 
 
 def _moment(text: str, key: str) -> datetime:
@@ -108,7 +144,9 @@ def _expectation(kind: str, arguments: dict[str, Any]) -> Any:
 def _refuse_swallowed_error(kind: str, info: dict[str, Any] | None) -> None:
     for part in [info, *info.values()] if info else []:
         if hasattr(part, "get") and part.get("raised_exception"):
-            raise Problem(f"{kind} could not be checked: {part.get('exception_message')} Check the column's type.")
+            raise Problem(
+                f"{kind} could not be checked: {private(part.get('exception_message'))} Check the column's type."
+            )
 
 
 def _min_first(argument: tuple[str, Any]) -> tuple[bool, bool]:
@@ -124,8 +162,10 @@ def _message(outcome: dict[str, Any]) -> str:
     text = _describe(outcome["expectation"]) + (" holds" if outcome["success"] else " fails")
     if count := outcome["unexpected_count"]:
         text += f"{', but for' if outcome['success'] else ' in'} {count:,} of {counted(outcome['rows_checked'], 'row')}"
-        text += f"{', namely ' if count <= _SHOWN_ROWS else ', first '}{listing(outcome['first_rows'], _SHOWN_ROWS)}"
-        text += f". Found: {listing(dict.fromkeys(outcome['first_values']), 4)}" if outcome["first_values"] else ""
+        text += f"{', namely ' if count <= _SHOWN_ROWS else ', first '}"
+        text += private(listing(outcome["first_rows"], _SHOWN_ROWS))
+        if outcome["first_values"]:
+            text += f". Found: {private(listing(dict.fromkeys(outcome['first_values']), 4))}"
     elif outcome["observed"] is not None:
-        text += f": found {outcome['observed']}"
+        text += f": found {private(outcome['observed'])}"
     return text + "."

@@ -4,7 +4,7 @@ Such a cell is missing in its column, and its cause stands in a companion column
 so a fault matters only if a stage reads that very cell.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,14 @@ import pandas as pd
 from regmill.config.columnwise import Evaluator
 from regmill.config.expression import Node, parse_expression
 from regmill.config.names import find_column
+from regmill.data.literals import refuse_unknown_levels
+from regmill.privacy import private
 from regmill.problems import Problem, counted
 
 # Column names are tidied of surrounding spaces, so these cannot clash with a user's.
 ROW = " row"
 _FAULT = " fault in "
+Levels = Mapping[str, Collection[str]]
 
 
 def fault_column(name: str) -> str:
@@ -34,9 +37,12 @@ def refuse_faults(frame: pd.DataFrame, columns: Iterable[str]) -> None:
             _refuse(frame[fault_column(name)], frame, f"column {name}")
 
 
-def evaluate(node: Node, frame: pd.DataFrame, as_condition: bool = False) -> tuple[pd.Series, pd.Series | None]:
+def evaluate(
+    node: Node, frame: pd.DataFrame, as_condition: bool = False, levels: Levels | None = None
+) -> tuple[pd.Series, pd.Series | None]:
     """The values and, where one is missing through a fault, its cause."""
     evaluator = Evaluator(frame)
+    refuse_unknown_levels(node, frame, levels)
     values = evaluator.series(evaluator.condition(node)) if as_condition else evaluator.values(node)
     inherited = [fault_column(find_column(name, frame.columns)) for name in node.names()]
     inherited = [name for name in inherited if name in frame]
@@ -67,9 +73,15 @@ def rows_kept_by(condition: str, frame: pd.DataFrame) -> np.ndarray:
     return kept
 
 
+def row_name(frame: pd.DataFrame, position: int) -> str:
+    """For a message. A row's number tells nothing of it, so only a name is private."""
+    name = frame[ROW].iloc[position]
+    return private(name) if isinstance(name, str) else str(name)
+
+
 def _refuse(causes: pd.Series, frame: pd.DataFrame, subject: str) -> None:
     faulty = np.flatnonzero(causes.notna())
     if len(faulty):
-        where = f"row {frame[ROW].iloc[faulty[0]]}"
+        where = f"row {row_name(frame, faulty[0])}"
         where = where if len(faulty) == 1 else f"{counted(len(faulty), 'row')}, first in {where}"
         raise Problem(f"{subject} is unusable in {where}: {causes.iloc[faulty[0]]}")

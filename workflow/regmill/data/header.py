@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from regmill.data.numbers import spell
+from regmill.data.options import Reading
 from regmill.data.source import require_few_columns
 from regmill.problems import Problem
 
@@ -28,6 +28,7 @@ class Header:
     body: int  # where the data starts
     numeric: np.ndarray  # which columns mostly hold numbers
     units: bool = False  # a row of units was passed over
+    numbers_above: bool = False  # rows above it look like data
 
 
 class Kinds:
@@ -46,15 +47,21 @@ class Kinds:
         self.recurs[self.word] = [seen[int(at) % width, flat[at]] > 1 for at in np.flatnonzero(self.word)]
 
 
-def find_header(rows: Rows, options: dict[str, Any]) -> Header:
-    width, given = max(map(len, rows), default=0), options.get("header")
+def require_rows(count: int, reading: Reading) -> None:
+    for key, row in (("last_row", reading.last_row or 0), ("skip_rows", max(reading.skip_rows, default=0))):
+        if row > count:
+            raise Problem(f"there is no row {row}: the last is {count}. Count rows as a spreadsheet shows them.", key)
+
+
+def find_header(rows: Rows, reading: Reading) -> Header:
+    width, given = max(map(len, rows), default=0), reading.header
     require_few_columns(width)
     rows = rows[: max((given or 0) + 30, 400_000 // max(width, 1))]
     if not any(cell.strip() for row in rows for cell in row):
         raise Problem("the file is empty. Export it again.")
     if given and given > len(rows):
         raise Problem(f"the file has no row {given}. Give the number of the row of column names.", "header")
-    kinds = Kinds(rows, width, options.get("missing", ()))
+    kinds = Kinds(rows, width, reading.missing)
     counts = kinds.filled.sum(axis=1)
     used = np.flatnonzero(counts)
     late = used[len(used) // 3 :]
@@ -71,12 +78,24 @@ def find_header(rows: Rows, options: dict[str, Any]) -> Header:
     for first in range(max(row - 2, 0), min(row + 1, len(rows) - 2)):
         if any(cell.startswith('{"ImportId"') for cell in rows[first + 2]):  # Qualtrics: names, questions, ids
             return Header(first, rows[first], first + 3, numeric)
+    for first in range(max(row - 2, 0), min(row + 1, len(rows) - 2)):
+        if names := _names_with_tickers(*rows[first : first + 3]):
+            return Header(first, names, first + 3, numeric)
     below = row + 1
     if below + 1 < len(rows) and (joined := _joined_with_years(*rows[row : below + 2])):
         return Header(row, joined, below + 1, numeric)
     may_be_units = below < len(rows) and numeric.any() and counts[below] and not (numbers[below] or has_levels[below])
     units = bool(may_be_units and _is_units(rows[below], wordy[below] > 1))
-    return Header(row, rows[row], below + units, numeric, units)
+    numbers_above = not given and bool((2 * numbers[wide[wide < row]] > numeric.sum()).any())
+    return Header(row, rows[row], below + units, numeric, units, numbers_above)
+
+
+def _names_with_tickers(upper: list[str], lower: list[str], index: list[str]) -> list[str] | None:
+    """Yahoo's prices have a row of measures, a row of tickers and a row with the name of the dates."""
+    if {*upper[:1], *lower[:1]} != {"Price", "Ticker"} or len(upper) != len(lower) or not index or any(index[1:]):
+        return None
+    measures, tickers = (upper[1:], lower[1:]) if upper[0] == "Price" else (lower[1:], upper[1:])
+    return [index[0], *(map(" ".join, zip(measures, tickers, strict=True)) if len(set(tickers)) > 1 else measures)]
 
 
 def _likeliest_header(rows: Rows, wide: np.ndarray, wordy: np.ndarray, numbers: np.ndarray, counts: np.ndarray) -> int:

@@ -1,16 +1,19 @@
 """Text columns: their missing values, and levels that are one level typed in two ways."""
 
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regmill.config.names import tidy
-from regmill.data.numbers import MISSING_ANYWHERE
+from regmill.data.numbers import MISSING_TEXT
+from regmill.data.options import Typing
 from regmill.data.source import Column
+from regmill.privacy import private
+from regmill.problems import listing
 
-_MISSING = frozenset(MISSING_ANYWHERE)
 # The country codes of ISO 3166, then Eurostat's own and those of regions.
 _PLACES_TEXT = """
 AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT BV BW BY BZ CA CC
@@ -24,14 +27,14 @@ UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW EL UK XK EU EA AN OC EMEA APAC LATA
 _PLACES = frozenset(_PLACES_TEXT.split())
 
 
-def clean_text(values: pd.Series, rules: dict[str, Any], marks: list[str], typed_by_hand: bool) -> Column:
+def clean_text(values: pd.Series, rules: Typing, typed_by_hand: bool) -> Column:
     """In a file with types of its own, only an empty text or a declared mark is missing."""
     codes, distinct = pd.factorize(values)
     levels: list[Any] = [tidy(level) for level in distinct.tolist()]
-    declared = set(rules.get("levels", ()))
-    missing = {"", *marks}
+    declared = set(rules.levels or ())
+    missing = {"", *rules.missing}
     if typed_by_hand:
-        missing |= {level for level in levels if level.lower() in _MISSING} - declared
+        missing |= set(MISSING_TEXT) - declared
         missing |= {"NA"} - declared if "NA" in levels and not _are_codes(set(levels) - missing - {"NA"}) else set()
     spellings: dict[str, dict[str, int]] = {}
     for level, count in zip(levels, np.bincount(codes[codes >= 0], minlength=len(levels)).tolist(), strict=True):
@@ -40,15 +43,22 @@ def clean_text(values: pd.Series, rules: dict[str, Any], marks: list[str], typed
             counts[level] = counts.get(level, 0) + count
     clashes = [counts for counts in spellings.values() if len(counts) > 1 and not set(counts) <= declared]
     merged, trouble = {}, None
-    if rules.get("case") == "merge":
+    if rules.case == "merge":
         merged = {level: max(counts, key=counts.__getitem__) for counts in clashes for level in counts}
-    elif clashes and rules.get("case") != "distinct":
+    elif clashes and rules.case != "distinct":
         trouble = (
-            f"has the levels {' and '.join(map(repr, clashes[0]))}, which differ only in letter case or a final stop. "
-            "Under columns, give it case: merge if they are one level, or case: distinct if they are not."
+            f"has the levels {private(' and '.join(map(repr, clashes[0])))}, which differ only in letter case or a "
+            "final stop. Under columns, give it case: merge if they are one level, or case: distinct if they are not."
         )
     cleaned = pd.array([None if level in missing else merged.get(level, level) for level in levels], dtype="str")
-    return Column(pd.Series(cleaned.take(codes, allow_fill=True)), trouble=trouble)
+    return Column(
+        pd.Series(cleaned.take(codes, allow_fill=True)), trouble=trouble, notes=marks_noted(missing & {*levels})
+    )
+
+
+def marks_noted(marks: Iterable[str]) -> list[str]:
+    found = sorted(set(marks) - {""})
+    return [f"read as missing: {listing(found, 20)}"] if found else []
 
 
 def _plain(level: str) -> str:

@@ -1,18 +1,35 @@
 """Numbers as people write them: 1 234,5  $65,548  (12)  42.1%  7.3 p."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING_ANYWHERE = ["", ".", "..", "...", ":", "?", "#n/a", "n/a", "#na", "<na>", "nan", "null", "#null!", "nat"]
-MISSING_ANYWHERE += ["#div/0!", "#value!", "#ref!", "#num!", "#name?"]
-MISSING_NUMBER = [*MISSING_ANYWHERE, "na", "n.a.", "n.a", "n.d.", "n/d", "nd", "none", "missing", "-", "--", "–", "—"]
+# Letter case counts in a text column, where Nan and Null are names.
+MISSING_TEXT = ["", ".", "..", "...", ":", "?", "#N/A", "N/A", "n/a", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
+MISSING_TEXT += ["#NULL!", "NaT"]  # SPSS exports a gap as #NULL!
+MISSING_NUMBER = [
+    *map(str.lower, MISSING_TEXT),
+    "na",
+    "n.a.",
+    "n.a",
+    "n.d.",
+    "n/d",
+    "nd",
+    "missing",
+    "-",
+    "--",
+    "–",
+    "—",
+]
+NEVER_CALCULATED = "#UNCALCULATED"
+BROKEN_FORMULA = rf"^(#(REF!|DIV/0!|VALUE!|NUM!|NAME\?|SPILL!|CALC!|FIELD!|GETTING_DATA|ERROR!)|{NEVER_CALCULATED})$"
 CURRENCY = r"(?:US\$|CA?\$|R\$|\p{Sc}|EUR|USD|GBP|CAD|CHF)"
-_FLAGS = r" (?:[bcdefnprsuz]|[bcdefprsuz]{2,3})$"  # Eurostat's, but for bn, which is a billion
+FLAGS = r" (?:[bcdefnprsuz]|[bcdefprsuz]{2,3})$"  # Eurostat's, but for bn, which is a billion
 _CLEANING = [
-    (_FLAGS, ""),
+    (FLAGS, ""),
     (r"^'", ""),
     (r"^[−–]([^−–])", r"-\1"),
     (rf"^{CURRENCY} *-$", "0"),  # zero in Excel's accounting format
@@ -36,8 +53,8 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def among(texts: pa.Array, marks: list[str]) -> np.ndarray:
-    return pc.is_in(texts, pa.array(marks, texts.type)).to_numpy(zero_copy_only=False)
+def among(texts: pa.Array, marks: Sequence[str]) -> np.ndarray:
+    return pc.is_in(texts, pa.array(list(marks), texts.type)).to_numpy(zero_copy_only=False)
 
 
 @dataclass

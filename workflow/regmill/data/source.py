@@ -27,6 +27,8 @@ class Column:
     trouble: str | None = None  # what makes the whole column unsafe to use
     label: str | None = None
     levels: list[str] | None = None  # their order, where the file gives one
+    unit: str | None = None
+    notes: list[str] = field(default_factory=list)  # what reading it took for granted, for the record
 
 
 @dataclass
@@ -35,10 +37,20 @@ class Source:
     columns: list[Any]  # all Cells, or all Column
     file_rows: np.ndarray | None = None  # each row's number as a spreadsheet shows it
     reading: dict[str, Any] = field(default_factory=dict)  # how the file was read, for the record
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         require_few_columns(len(self.names))
-        self.names = [tidy(name).replace("`", "'") or f"column_{i}" for i, name in enumerate(self.names, 1)]
+        self.names = column_names(self.names)
+
+
+def column_names(headings: list[str]) -> list[str]:
+    return [tidy(name).replace("`", "'") or f"column_{i}" for i, name in enumerate(headings, 1)]
+
+
+def require_small(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise Problem(f"the data unpacks to more than {limits.FILE_BYTES:,} bytes. Save only what you need.")
 
 
 def require_few_columns(count: int) -> None:

@@ -2,20 +2,23 @@
 
 import io
 import zipfile
-from datetime import date
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from regmill import limits
-from regmill.data.header import HEAD_ROWS, find_header
+from regmill.data.header import HEAD_ROWS, find_header, require_rows
 from regmill.data.layout import cut_table
+from regmill.data.numbers import NEVER_CALCULATED
+from regmill.data.options import Reading
 from regmill.data.source import Cells, Source
+from regmill.data.uncalculated import uncalculated_cells
 from regmill.problems import Problem, listing, suggest
 
 
-def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
+def read_workbook(file: io.BytesIO, reading: Reading, suffix: str) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -25,7 +28,7 @@ def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
                     raise Problem(f"the workbook unpacks to over {limits.FILE_BYTES:,} bytes. Save it as Parquet.")
         book = CalamineWorkbook.from_filelike(io.BytesIO(content := file.getvalue()))
         merges = b"opendocument" not in content[:200]  # calamine cannot tell of an ods file's merged cells
-        if name := options.get("sheet"):
+        if name := reading.sheet:
             if name not in book.sheet_names:
                 raise Problem(f"there is no sheet '{name}'. {suggest(name, book.sheet_names)}", "sheet")
             names = [name]
@@ -38,10 +41,18 @@ def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
         raise Problem(f"this is not a workbook that can be opened ({error}). {way_out}.") from None
     name = _data_sheet(sheets)
     rows = sheets[name]
-    head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (options.get("header") or 0)]]
-    header = find_header(head, options)
+    for row, position in uncalculated_cells(content, name):
+        rows += [[""] * len(rows[0]) for _ in range(len(rows), row + 1)]
+        if position < len(rows[row]):
+            rows[row][position] = NEVER_CALCULATED
+    require_rows(len(rows), reading)
+    rows = rows[: reading.last_row]
+    for number in {*range(1, min(reading.header or 0, len(rows))), *reading.skip_rows}:
+        rows[number - 1] = [""] * len(rows[0])
+    head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (reading.header or 0)]]
+    header = find_header(head, reading)
     columns = [_column([row[position] for row in rows[header.body :]]) for position in range(len(head[0]))]
-    source = cut_table(header.names, columns, header)
+    source = cut_table(header.names, columns, header, reading)
     source.reading["sheet"] = name
     return source
 
@@ -49,7 +60,7 @@ def read_workbook(file: io.BytesIO, options: dict[str, Any]) -> Source:
 def _cells(sheet: Any, merges: bool) -> list[list[Any]]:
     if (sheet.total_height + 1) * (sheet.total_width + 1) > limits.SHEET_CELLS:
         raise Problem(f"sheet {sheet.name} spans over {limits.SHEET_CELLS:,} cells. Clear stray cells, or save a CSV.")
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A value merged down a column belongs to each of its rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         for row in rows[top + 1 : bottom + 1]:
@@ -75,9 +86,14 @@ def _is_number(cell: Any) -> bool:
 
 
 def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
     if isinstance(cell, date):
         return cell.isoformat().removesuffix("T00:00:00")
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(abs(cell).total_seconds(), 60)
+        return f"{'-' if cell < timedelta(0) else ''}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return cell.isoformat() if isinstance(cell, time) else str(getattr(cell, "value", cell))  # an error has a value
 
 
 def _column(cells: list[Any]) -> Cells:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from regmill.config.load import Project
+from regmill.config.schema.datasets import Dataset
+from regmill.data.options import Reading, Typing
 from regmill.files import Json, UserFile
 from regmill.problems import blame
 from regmill.records.codec import as_options, as_plain
@@ -12,27 +14,12 @@ from regmill.records.datasets import Ingested
 from regmill.stages.protocol import NUMERIC, AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
 
-class Typing(Struct, frozen=True):
-    type: str | None = None
-    case: str | None = None
-    format: str | None = None
-    levels: list[str] | None = None
-
-
 class Spec(Struct, frozen=True):
     file: str | None = None  # its sha256
     suffix: str = ""  # a file's own name is no part of the result, but its suffix can choose the reader
     statsmodels: str | None = None
-    sheet: str | None = None
-    header: int | None = None
-    last_row: int | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    missing: list[str] = []
-    columns: dict[str, Typing] = {}
+    reading: Reading = Reading()
     id: list[str] = []
-    labels: list[str] = []  # more columns that name things, and are no measurements
     derive: list[tuple[str, str]] = []
     filter: str | None = None
 
@@ -58,25 +45,23 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Origin]:
     with blame("path"):
         file = view.source(dataset.path) if dataset.path else None
     name = (dataset.path or dataset.url or "").partition("?")[0].rpartition("/")[2].lower()
-    typing = {key: Typing(one.type, one.case, one.format, one.levels) for key, one in dataset.columns.items()}
     spec = Spec(
         file=file.sha256 if file else dataset.sha256,
-        suffix="." + ".".join(name.split(".")[1:][-2 if name.endswith(".gz") else -1 :]),
+        suffix="." + ".".join(name.split(".")[1:][-2 if name.endswith((".gz", ".bz2", ".xz")) else -1 :]),
         statsmodels=dataset.statsmodels,
-        sheet=dataset.sheet,
-        header=dataset.header,
-        last_row=dataset.last_row,
-        separator=dataset.separator,
-        decimal=dataset.decimal,
-        encoding=dataset.encoding,
-        missing=dataset.missing,
-        columns={key: rules for key, rules in typing.items() if rules != Typing()},
+        reading=_reading(dataset),
         id=dataset.id,
-        labels=[dataset.panel.unit] if dataset.panel else [],
         derive=list(dataset.derive.items()),
         filter=dataset.filter,
     )
     return Request(spec, lambda: Origin(file, dataset.url, view.downloads))
+
+
+def _reading(dataset: Dataset) -> Reading:
+    typing = {name: convert(column, Typing, from_attributes=True) for name, column in dataset.columns.items()}
+    given = {key: getattr(dataset, key) for key in Reading.__struct_fields__ if key in Dataset.model_fields}
+    given["columns"] = {name: rules for name, rules in typing.items() if rules != Typing()}
+    return Reading(**given, row_names=[*dataset.id, *([dataset.panel.unit] if dataset.panel else [])])
 
 
 def _run(spec: Spec, origin: Origin) -> Product[Ingested]:
@@ -86,11 +71,12 @@ def _run(spec: Spec, origin: Origin) -> Product[Ingested]:
     from regmill.data.readers import read_bundled, read_file
     from regmill.stages.numeric.ingest import ingest
 
-    options = as_options(spec) | {"columns": {name: as_options(rules) for name, rules in spec.columns.items()}}
+    options = as_options(spec)
     if spec.statsmodels:
-        return ingest(read_bundled(spec.statsmodels), options)
-    file = origin.file or UserFile("the download", download(str(origin.url), str(spec.file)), str(spec.file))
-    return ingest(read_file(io.BytesIO(file.read()), f"data{spec.suffix}", options), options)
+        return ingest(read_bundled(spec.statsmodels), spec.reading, options)
+    if not (file := origin.file):
+        file = UserFile("the download", download(str(origin.url), str(spec.file), origin.downloads), str(spec.file))
+    return ingest(read_file(io.BytesIO(file.read()), f"data{spec.suffix}", spec.reading), spec.reading, options)
 
 
 def _numbers(view: View, task: AnyTask) -> Json:
@@ -108,6 +94,6 @@ STAGE = Stage(
     steps=_steps,
     request=_request,
     run=_run,
-    libraries=(*NUMERIC, "statsmodels", "charset_normalizer", "clevercsv", "python_calamine", "pyreadstat"),
+    libraries=(*NUMERIC, "statsmodels", "charset_normalizer", "clevercsv", "python_calamine", "pyreadstat", "lxml"),
     numbers=_numbers,
 )

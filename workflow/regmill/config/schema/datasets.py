@@ -2,6 +2,7 @@
 
 import codecs
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -30,6 +31,15 @@ def _encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _url(url: str) -> str:
+    try:
+        if url.startswith(("http://", "https://")) and urlsplit(url).hostname:
+            return url
+    except ValueError:
+        pass
+    raise Problem("a url starts with https:// or http://, and then names a server.")
+
+
 def _expectation(given: dict[str, Any]) -> dict[str, Any]:
     kind = given.get("type")
     if not isinstance(kind, str):
@@ -46,11 +56,13 @@ def _expectation(given: dict[str, Any]) -> dict[str, Any]:
 class Column(Entry):
     label: str | None = None
     unit: str | None = None
-    type: Literal["number", "category", "text", "date"] | None = None
+    type: Literal["number", "category", "text", "date", "period"] | None = None
     reference: Name | None = Field(None, description="The level that the others are compared with")
     levels: list[Name] | None = Field(None, description="Every level, in order")
     case: Literal["merge", "distinct"] | None = Field(None, description="For levels that differ only in letter case")
     format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y")
+    earliest_year: Annotated[int, Field(ge=1000, le=2100)] | None = Field(None, description="For two-digit years")
+    missing: Annotated[list[str], listed] = Field([], description="This column's own marks for a missing value")
 
 
 class Panel(Entry):
@@ -60,7 +72,7 @@ class Panel(Entry):
 
 class Dataset(Entry):
     path: str | None = None
-    url: Annotated[str, Field(pattern=r"^https?://"), or_say("A url starts with https:// or http://.")] | None = None
+    url: Annotated[str, checked(_url)] | None = None
     sha256: (
         Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower), or_say("Give 64 hex digits.")]
         | None
@@ -72,9 +84,11 @@ class Dataset(Entry):
     derive: dict[Name, Expression] = {}
     filter: Expression | None = None
     expect: list[Annotated[dict[str, Any], checked(_expectation)]] = []
+    member: str | None = Field(None, description="The file inside a zip")
     sheet: str | None = None
-    header: Annotated[int, Field(ge=1, le=1000)] | None = Field(None, description="The row of column names")
+    header: Annotated[int, Field(ge=1, le=100_000)] | None = Field(None, description="The row of column names")
     last_row: Annotated[int, Field(ge=2)] | None = Field(None, description="The last row of the table")
+    skip_rows: Annotated[list[Annotated[int, Field(ge=1)]], listed] = Field([], description="Rows that are not data")
     separator: (
         Annotated[str, Field(pattern=r"^(.|tab|whitespace)$"), or_say("Give one sign, tab or whitespace.")] | None
     ) = None
@@ -86,4 +100,8 @@ class Dataset(Entry):
     def one_source(self) -> Self:
         if self.url and not self.sha256:
             raise ValueError("a url needs the file's sha256, so that a change to it cannot pass unseen.")
+        if self.last_row and self.last_row <= (self.header or 1):
+            raise ValueError("last_row must lie below the header. Both count the file's rows.")
+        if self.header in self.skip_rows or (self.last_row and max(self.skip_rows, default=0) > self.last_row):
+            raise ValueError("skip_rows has the header, or a row below last_row. Take that one out.")
         return self.require_one("path", "url", "statsmodels")

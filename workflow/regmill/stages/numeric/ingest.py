@@ -6,6 +6,7 @@ import pandas as pd
 from regmill.config.columnwise import kind_of
 from regmill.data.dataset import build_dataset, summarise
 from regmill.data.faults import ROW, fault_column
+from regmill.data.options import Reading
 from regmill.data.source import Source
 from regmill.files import Json, checksum, to_json
 from regmill.privacy import revealed
@@ -14,8 +15,8 @@ from regmill.stages.numeric.parquet import to_parquet
 from regmill.stages.protocol import Product, Remark
 
 
-def ingest(source: Source, options: Json) -> Product[Ingested]:
-    dataset = build_dataset(source, options)
+def ingest(source: Source, rules: Reading, options: Json) -> Product[Ingested]:
+    dataset = build_dataset(source, rules, options)
     source.columns.clear()  # the cells as text are larger than the typed columns
     whole = dataset.frame
     kept = whole if dataset.kept is None else whole[dataset.kept]
