@@ -7,7 +7,19 @@ from support import ROOT
 
 PACKAGE = ROOT / "workflow/regmill"
 # A package may import from its own row's left, and from the rows below.
-LAYERS = ["cli", "notebook", "review", "engine", "stages", "present", "data", "stats", "records", "config"]
+LAYERS = [
+    "cli",
+    "notebook",
+    "review",
+    "engine",
+    "stages",
+    "present",
+    "data",
+    "analysis",
+    "estimators",
+    "records",
+    "config",
+]
 
 
 def imports():
@@ -30,7 +42,11 @@ def test_imports_point_one_way():
 
 def test_only_the_engine_knows_snakemake_and_statistics_knows_no_paths():
     assert {part for part, name, _ in imports() if name.startswith("snakemake")} == {"engine"}
-    assert not {name for part, name, _ in imports() if part == "stats"} & {"os", "pathlib", "regmill.files"}
+    assert not {name for part, name, _ in imports() if part in ("analysis", "estimators")} & {
+        "os",
+        "pathlib",
+        "regmill.files",
+    }
 
 
 def test_nothing_is_posix_only():

@@ -49,9 +49,10 @@ def time_regtable(seed):
 
 def time_r_step(rscript, seed):
     """The search alone, on the same rows, in both."""
-    from regmill.config.formula import parse_formula
-    from regmill.stats.design import Design
-    from regmill.stats.selection import select_terms
+    from regmill.analysis.selection import select_terms
+    from regmill.estimators.model import Model
+    from regmill.estimators.registry import fit_model
+    from regmill.records.models import ModelSpec, Search
 
     frame = rows(30_000, seed, 40)
     with tempfile.TemporaryDirectory() as folder:
@@ -59,8 +60,9 @@ def time_r_step(rscript, seed):
         code = f"d <- read.csv('d.csv'); cat(system.time(step(lm(y ~ 1, d), {formula(40)}, trace = 0))[[3]])"
         peer = float(subprocess.run([rscript, "-e", code], cwd=folder, capture_output=True, check=True).stdout)
     began = time.perf_counter()
-    rules = {"method": "stepwise", "criterion": "aic", "keep": []}
-    select_terms(Design(parse_formula(formula(40)), frame, {}), "gaussian", None, rules)
+    select_terms(
+        fit_model(Model(ModelSpec({}, formula(40), []), frame)), Search("stepwise", "aic", [], False, None, None)
+    )
     print(f"step, 30,000 by 40 | R {peer:.2f} s; regmill {time.perf_counter() - began:.3f} s")
 
 

@@ -35,7 +35,7 @@ def alarms(frame, monkeypatch):
     """The real stages, with the rows handed over in memory."""
     monkeypatch.setattr(fit, "read_dataset", lambda *_: frame)
     record = decode(encode(fit.fit(SPEC, "", None).record), Fitted)
-    model = fit.fit_model(stored_fit.design_of(SPEC, frame)[0], "gaussian", None, fit.Errors())[0]
+    model = fit.fit_model(stored_fit.Model(SPEC, frame))
     monkeypatch.setattr(diagnose, "load_fit", lambda *_: model)
     diagnosis = decode(encode(diagnose.diagnose(StoredFit(record, "", ""), Questions()).record), Diagnosed)
     summary = describe.STAGE.run(describe.Spec("", "", ShownModel("m", "m"), "d"), describe.Findings(record, diagnosis))

@@ -17,7 +17,7 @@ influence_of <- function(m) list(
   influence.dfbetas_max = max(abs(dfbetas(m))))
 fit_of <- function(m) with(summary(m), list(
   n = nobs(m), r2 = r.squared, r2_adj = adj.r.squared, rse = sigma, f = fstatistic[1], aic = AIC(m), bic = BIC(m)))
-point <- data.frame(x = 11, z = 3, g = "b")
+point <- data.frame(x = 11, z = 3, g = "b", t = 4)
 prediction_of <- function(m) setNames(
   as.list(c(predict(m, point, interval = "confidence"), predict(m, point, interval = "prediction")[2:3])),
   paste0("predictions.p.", c("fit", "ci_low", "ci_high", "pi_low", "pi_high")))
@@ -46,9 +46,10 @@ anova2 <- Anova(crossed)
 for (term in c("x", "g", "z", "x:g")) keyed("crossed", setNames(list(anova2[term, 3]), paste0("anova.", term_key(term), ".f")))
 keyed("origin", fit_of(lm(y ~ 0 + x + z, d)))
 complete <- na.omit(d)
-curved <- lm(y ~ ns(x, 3) + poly(z, 2) + g, complete)
+curved <- lm(y ~ ns(x, 3) + poly(t, 2) + scale(z) + g, d)
 keyed("curved", c(fit_of(curved), prediction_of(curved)))
-spline <- lm(y ~ bs(x, 5) + z + g, complete)
+keyed("curved", list(terms.poly_t_2.estimate = coef(curved)[["poly(t, 2)2"]]))
+spline <- lm(y ~ bs(x, 5) + z + g, d)
 keyed("spline", c(fit_of(spline), prediction_of(spline)))
 
 for (link in c("logit", "probit")) {

@@ -11,6 +11,7 @@ from regmill.present.keys import look_up
 HERE = Path(__file__).parent
 PLAIN, WIDEST = "y ~ x + log(z) + g", "y ~ x * g + z + noise + t + w"
 POINT = {"p": {"x": 11, "z": 3, "g": "b"}}
+TIMED = {"p": POINT["p"] | {"t": 4}}
 MODELS = {
     "plain": {"formula": PLAIN, "predict": POINT},
     **{kind: {"formula": PLAIN, "se": kind} for kind in ("HC0", "HC1", "HC2", "HC3")},
@@ -21,7 +22,7 @@ MODELS = {
     "small": {"formula": "y ~ x"},
     "crossed": {"formula": "y ~ x * g + z"},
     "origin": {"formula": "y ~ 0 + x + z"},
-    "curved": {"formula": "y ~ ns(x, 3) + poly(z, 2) + g", "predict": POINT},
+    "curved": {"formula": "y ~ ns(x, 3) + poly(t, 2) + scale(z) + g", "predict": TIMED},
     "spline": {"formula": "y ~ bs(x, 5) + z + g", "predict": POINT},
     **{link: {"formula": "hit ~ x + g", "family": link} for link in ("logit", "probit")},
     **{f"{link}_HC3": {"formula": "hit ~ x + g", "family": link, "se": "HC3"} for link in ("logit", "probit")},

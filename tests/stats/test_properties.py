@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-from regmill.config.formula import parse_formula
+from regmill.analysis.influence import coefficients_without_groups, coefficients_without_row, measure_influence
+from regmill.analysis.partial import added_variable, partial_residuals
+from regmill.estimators.model import Model
+from regmill.estimators.registry import fit_model
 from regmill.present.keys import flatten
-from regmill.stats.covariance import Errors
-from regmill.stats.design import Design
-from regmill.stats.fit import fit_model
-from regmill.stats.influence import coefficients_without_groups, coefficients_without_row, measure_influence
-from regmill.stats.partial import added_variable, partial_residuals
+from regmill.records.models import ModelSpec
 from support import sample
 
 FORMULAS = ["y ~ a", "y ~ a + b + g", "y ~ 0 + a + c", "y ~ a * g + log(b)", "log(y) ~ a + I(a**2)"]
@@ -19,8 +18,8 @@ cases = pytest.mark.parametrize(
 
 
 def fitted(frame, formula, weighted=False, family="gaussian"):
-    design = Design(parse_formula(formula), frame, {}, family != "gaussian")
-    return fit_model(design, family, frame.spare.to_numpy() if weighted else None, Errors())[0]
+    spec = ModelSpec({}, formula, [], estimator=family, weights="spare" if weighted else None)
+    return fit_model(Model(spec, frame))
 
 
 @cases
@@ -60,7 +59,7 @@ def test_leaving_a_group_out_equals_a_refit(formula, family):
 def test_the_added_variable_slope_is_the_coefficient(seed, formula, weighted):
     frame = sample(50, seed)
     fit = fitted(frame, formula, weighted)
-    both = np.column_stack([fit.design.matrix, fit.design.outcome]) * np.reshape(fit.root_weights, (-1, 1))
+    both = np.column_stack([fit.design.matrix, fit.design.outcome]) * np.reshape(fit.rows.root_weights, (-1, 1))
     others, pair = both[:, :-2], both[:, -2:]
     x, y = added_variable(fit, fit.k - 1)
     assert np.column_stack([x, y]) == pytest.approx(pair - others @ np.linalg.lstsq(others, pair)[0], abs=1e-8)

@@ -38,3 +38,8 @@ def find_column(name: str, columns: Collection[str]) -> str:
     if found is None:
         raise Problem(f"there is no column '{name}'. {suggest(name, columns)}")
     return found
+
+
+def same_key(first: str, second: str) -> bool:
+    """Underscores may stand for the spaces and signs in a name, and a:b is the same term as b:a."""
+    return sorted(slug(first).split("_by_")) == sorted(slug(second).split("_by_"))

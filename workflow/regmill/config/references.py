@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 
+from regmill.config.estimators import Offer
 from regmill.config.formula import parse_formula, term_key, term_name
 from regmill.config.schema.base import NAME, NAME_RULE
 from regmill.config.schema.evaluations import Split
@@ -101,8 +102,8 @@ def _incomparable(models: dict[str, Model], by_likelihood: bool) -> Iterator[str
         name: {
             "dataset": model.dataset,
             "outcome": str(parse_formula(model.formula).outcome),
-            "likelihood": by_likelihood and ("normal" if model.family == "gaussian" else "binomial"),
-            "weights": (model.weights or "none") if by_likelihood else None,
+            "likelihood": by_likelihood and _likelihood(model),
+            "weights": _weighting(model) if by_likelihood else None,
         }
         for name, model in models.items()
     }
@@ -110,17 +111,41 @@ def _incomparable(models: dict[str, Model], by_likelihood: bool) -> Iterator[str
     for name, model in models.items():
         if by_likelihood and model.penalty:
             yield f"{name} is penalised, so it has no AIC or BIC. Judge it under evaluations: instead."
+        elif by_likelihood and not model.kind.measure:
+            yield f"{name} cannot be ranked: {model.kind.label} has no likelihood, and so no AIC or BIC. {way_out}"
+            return
         for trait, value in traits[name].items():
-            if value != (other := traits[first][trait]):
+            if value != (other := traits[first][trait]) and None not in (value, other):
                 cause = f"they differ in {trait} ({other} against {value})"
                 yield f"{first} and {name} cannot be compared: {cause}. {way_out}"
                 return
 
 
+def _likelihood(model: Model) -> str | None:
+    """A density cannot be ranked against a probability. A tobit has both, in shares that its limits set."""
+    if model.kind.measure == "censored" and model.limits:
+        ends = [f"{end:g}" for end in (model.limits.lower, model.limits.upper) if end is not None]
+        return f"censored at {' and '.join(ends)}"
+    return model.kind.measure and {"count": "probability of a count", "density": "density"}.get(
+        model.kind.measure, "binomial"
+    )
+
+
+def _weighting(model: Model) -> str:
+    """Least squares takes a weight as a precision, and a likelihood as a number of like rows."""
+    as_precision = Offer.NORMAL_RESIDUALS in model.kind.offers
+    return f"{model.weights} as {'precisions' if as_precision else 'frequencies'}" if model.weights else "none"
+
+
 def _kept_terms(config: Config) -> Iterator[Problem]:
     for name, selection in config.selections.items():
         terms = parse_formula(selection.formula).terms
-        known = {spelling.replace(" ", ""): term_name(t) for t in terms for spelling in (term_name(t), term_key(t))}
+        known = {
+            spelling.replace(" ", ""): term_name(term)
+            for term in terms
+            for factors in (term[::-1], term)
+            for spelling in (term_name(factors), term_key(factors))
+        }
         for kept in selection.keep:
             if kept.replace(" ", "") not in known:
                 message = f"'{kept}' is not a term of the formula. {suggest(kept, known.values())}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from regmill.config.formula import parse_formula, term_name
 from regmill.present.formats import latex, plain, typst
 from regmill.present.labels import coefficient_label, event_label, factor_label
 from regmill.present.number_text import format_value
@@ -45,7 +46,10 @@ def equation_of(fit: Fitted, labels: Labels, format: str | None, decimal: str) -
         for one in fit.coefficients
         if (estimate := fit.numbers["terms"][one.key]["estimate"]) or not fit.model.penalty
     )
+    formula, link = parse_formula(fit.model.formula), fit.model.kind.link
+    terms += tuple(("", str(offset)) for offset in formula.offsets)
+    terms += tuple(("", f"α({term_name(group)})") for group in formula.absorbed)
     if fit.outcome.form == "dummy":
-        link = "" if fit.model.family == "gaussian" else fit.model.family
         return Equation(chance := f"P({event_label(fit.outcome, labels)})", chance, link, terms)
-    return Equation(name := factor_label(fit.outcome, labels), f"Fitted {name}", "", terms)
+    name = factor_label(fit.outcome, labels) + ("*" if "limits" in fit.model.kind.reads else "")  # the latent outcome
+    return Equation(name, f"Fitted {name}", link, terms)

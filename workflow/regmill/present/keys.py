@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from regmill.config.names import slug
+from regmill.config.names import same_key
 from regmill.problems import Problem, listing, suggest
 
 SECTIONS = ("datasets", "models", "selections", "comparisons", "evaluations", "imports", "numbers")
@@ -30,9 +30,7 @@ def resolve(tree: dict[str, Any], key: str) -> list[str]:
     value, found = tree, list[str]()
     for part in key.replace("`", "").split("."):
         choices = value if isinstance(value, dict) else {}
-        matches = [part] if part in choices else [name for name in choices if slug(name) == slug(part)]
-        if not matches and "_by_" in part:  # a:b and b:a are one term
-            matches = [name for name in choices if sorted(name.split("_by_")) == sorted(part.split("_by_"))]
+        matches = [part] if part in choices else [name for name in choices if same_key(name, part)]
         if len(matches) != 1:
             if not choices and found:
                 raise UnknownKey(f"unknown key '{key}': there is nothing under {'.'.join(found)}.")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from regmill.config.estimators import ESTIMATORS, Kind
 from regmill.files import Json
 from regmill.records.datasets import Coding
 
@@ -23,9 +24,14 @@ class Order(Struct, frozen=True):
 
 class StandardErrors(Struct, frozen=True):
     kind: str = "classical"  # or HC0 to HC3, cluster or hac
-    cluster: str | None = None
+    clusters: list[str] = []
     lags: int = 0
     order: Order = Order()
+
+    @property
+    def cluster(self) -> str:
+        """For readers; empty without clusters."""
+        return " and ".join(self.clusters)
 
 
 class Shrinkage(Struct, frozen=True):
@@ -52,7 +58,7 @@ class ModelSpec(Struct, frozen=True):
     formula: str
     complete: list[str]  # the columns in which a row needs a value
     coding: dict[str, Coding] = {}
-    family: str = "gaussian"
+    estimator: str = "gaussian"  # its name in the registry
     weights: str | None = None
     filter: str | None = None
     exclude: list[str] = []
@@ -60,6 +66,18 @@ class ModelSpec(Struct, frozen=True):
     penalty: Shrinkage | None = None
     aic: str | None = None
     common_rows: str | None = None  # their digest, where a comparison narrows the rows
+    lower: float | None = None
+    upper: float | None = None
+    garch: tuple[int, int] = (0, 0)  # the lags of squared errors, and of the variance
+    order: Order = Order()  # for a model of the variance
+    reml: bool = False
+    hypotheses: list[tuple[str, str | list[str]]] = []
+    points: list[tuple[str, dict[str, float | str]]] = []  # those of predict: that the hypotheses name
+    not_chosen: list[str] = []  # the keys of terms that a search left out, where hypotheses might name them
+
+    @property
+    def kind(self) -> Kind:
+        return ESTIMATORS[self.estimator]
 
 
 class Part(Struct, frozen=True):
@@ -91,7 +109,7 @@ class Fitted(Struct, frozen=True):
     rows: str  # the digest of which rows it used
     outcome: Part
     coefficients: list[Coefficient]
-    intercept: bool
+    intercept: bool  # or absorbed effects in its place
     never_zero: list[str]  # factors
     df: float | None = None
     path: PenaltyPath | None = None

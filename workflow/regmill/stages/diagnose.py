@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from regmill.config.expression import parse_expression
-from regmill.config.formula import parse_formula
 from regmill.config.load import Project
 from regmill.records.models import Diagnosed, Questions, StoredFit
 from regmill.stages.columns import Used, read_columns
 from regmill.stages.fit import fit_of, stored_fit
 from regmill.stages.ingest import ingest_of
-from regmill.stages.model_spec import groups_of, order_of
+from regmill.stages.model_spec import groups_of, order_of, point_for
 from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
 
@@ -38,12 +37,10 @@ def _request(view: View, task: AnyTask) -> Request[Spec, StoredFit]:
     ]
     order, groups = order_of(view, model), groups_of(view, model)
     used += [(("order_by",), name) for name in order.columns] + ([(("groups",), groups)] if groups else [])
-    # A point is written for the widest model, of which a selection may use only a part.
-    spare = {*parse_formula(model.formula).predictors} - {*parse_formula(view.spec(fit).formula).predictors}
     questions = Questions(
         columns=read_columns(view, model.dataset, used),
         rows=list(model.rows.items()),
-        predict=[(name, {k: v for k, v in point.items() if k not in spare}) for name, point in model.predict.items()],
+        predict=[(name, point_for(view.spec(fit), model, name)) for name in model.predict],
         order=order,
         groups=groups,
     )

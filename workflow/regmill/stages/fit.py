@@ -15,7 +15,7 @@ from regmill.problems import Problem
 from regmill.records.models import ROWS, Fitted, ModelSpec, StoredFit
 from regmill.stages.columns import codings, known_column
 from regmill.stages.ingest import ingest_of
-from regmill.stages.model_spec import model_spec
+from regmill.stages.model_spec import model_spec, with_hypotheses
 from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
 from regmill.stages.select import selection_of
 from regmill.stages.validate import valid_data
@@ -69,7 +69,7 @@ def _request(view: View, task: AnyTask) -> Request[ModelSpec, Rows]:
         return Rows(view.folder(ingest_of(model.dataset)), within)
 
     if is_refit(task):
-        own = view.spec(fit_of(task.name))
+        own = replace(view.spec(fit_of(task.name)), reml=False)  # a restricted likelihood cannot rank predictors
         common = view.remember(("common rows", task.part), lambda: _common_rows(view, task.part.removeprefix("for ")))
         if common is None or common[1] == view.record(fit_of(task.name)).rows:
             return Request(own, rows)  # and so its own result
@@ -78,7 +78,7 @@ def _request(view: View, task: AnyTask) -> Request[ModelSpec, Rows]:
     if isinstance(model, Selection):
         chosen = parse_formula(view.record(selection_of(task.name)).formula)
         spec = replace(spec, formula=chosen.text, coding=codings(view, model.dataset, chosen.columns))
-    return Request(spec, rows)
+    return Request(with_hypotheses(spec, model), rows)
 
 
 def _common_rows(view: View, comparison: str) -> tuple[bytes, str] | None:
@@ -101,7 +101,8 @@ def _row_rules(view: View, name: str) -> str:
     """Models of one dataset and one set of weights that agree in this use the same rows."""
     spec, dataset = view.spec(fit_of(name)), view.project.model(name).dataset
     gappy = [column for column in spec.complete if known_column(view, dataset, column).stored.summary.missing]
-    return repr([gappy, spec.filter, spec.exclude])
+    absorbed = parse_formula(spec.formula).absorbed  # rows that they fit exactly are dropped
+    return repr([gappy, spec.filter, spec.exclude, absorbed, absorbed and spec.kind.outcome])
 
 
 def _run(spec: ModelSpec, rows: Rows) -> Product[Fitted]:

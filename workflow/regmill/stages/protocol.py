@@ -15,7 +15,7 @@ Record = TypeVar("Record")
 Kept = TypeVar("Kept")
 
 NUMERIC = ("numpy", "scipy", "pandas", "pyarrow", "tzdata")
-MODELLING = (*NUMERIC, "statsmodels", "formulaic", "scikit_learn")
+MODELLING = (*NUMERIC, "statsmodels", "formulaic", "scikit_learn", "arch")
 DRAWING = (*MODELLING, "matplotlib", "pillow", "fonttools", "contourpy", "kiwisolver")
 OFFICE = ("python_docx", "python_pptx", "xlsxwriter", "lxml", "pillow")
 

@@ -33,7 +33,7 @@ def _steps(project: Project, _: Steps) -> Iterator[Step]:
 
 def _request(view: View, task: AnyTask) -> Request[Spec, str]:
     selection = view.project.config.selections[task.name]
-    model = replace(model_spec(view, selection), se=StandardErrors())
+    model = replace(model_spec(view, selection), se=StandardErrors(), reml=False)
     spec = Spec(model, search_of(view, selection), selection.stability, selection.seed)
     return Request(spec, lambda: view.folder(ingest_of(selection.dataset)))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regmill.analysis.robustness import MOST_READ_LEVELS
 from regmill.config.schema.tables import TableOptions
 from regmill.present.figures.panel import BLACK, BLUE, GREY, RED, Panel, shorten
 from regmill.present.figures.sheet import Sheet, blank_sheet
@@ -17,7 +18,6 @@ from regmill.records.lineups import Evaluated, Selected
 from regmill.records.models import (
     ShownModel,
 )
-from regmill.stats.robustness import MOST_READ_LEVELS
 
 _MOST_NAMED = 30
 

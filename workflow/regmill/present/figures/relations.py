@@ -4,7 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from regmill.analysis.influence import coefficients_without_groups
+from regmill.analysis.partial import (
+    Profile,
+    added_variable,
+    as_numbers,
+    continuous_predictors,
+    partial_residuals,
+    profile,
+)
+from regmill.analysis.prediction import predict
 from regmill.config.columnwise import kind_of
+from regmill.config.estimators import Offer
 from regmill.present.figures.panel import BLACK, BLUE, COLOURS, GREY, RED, Panel, shorten
 from regmill.present.figures.residuals import jitter
 from regmill.present.figures.scales import thin
@@ -13,9 +24,6 @@ from regmill.present.figures.subject import Subject
 from regmill.present.formats.plain import escape
 from regmill.present.labels import coefficient_label, column_label
 from regmill.present.number_text import format_value
-from regmill.stats.influence import coefficients_without_groups
-from regmill.stats.partial import Profile, added_variable, as_numbers, continuous_predictors, partial_residuals, profile
-from regmill.stats.prediction import predict
 
 
 def scatter(subject: Subject) -> Sheet:
@@ -74,7 +82,9 @@ def influence(subject: Subject) -> Sheet:
     if flagged.any():
         without = coefficients_without_groups(fit, np.where(flagged, 0, -1))[0]
         curves[f"Without the {flagged.sum():,} above 4/n"] = without
-    lines = {label: fit.response(along.matrix @ coefficients) for label, coefficients in curves.items()}
+    lines = {
+        label: fit.mean(along.matrix @ coefficients + np.mean(fit.shift)) for label, coefficients in curves.items()
+    }
     _frame(panel, subject, along, list(lines.values()))
     x, y = _spread(along), fit.design.outcome
     panel.points(x, y)
@@ -113,11 +123,11 @@ def added_variables(subject: Subject) -> Sheet:
     slopes = [(index, one) for index, one in enumerate(subject.record.coefficients) if one.parts]
     slopes.sort(key=lambda slope: any(part.level for part in slope[1].parts))  # dummies last, as panels are few
     sheet, fit = subject.sheet(len(slopes)), subject.fit
-    outcome = subject.outcome if fit.is_linear else "Linear predictor"
+    outcome = subject.outcome if not fit.offers(Offer.LINK) else "Linear predictor"
     for panel, (index, one) in zip(sheet.panels, slopes, strict=False):
         (x, y), slope = added_variable(fit, index), fit.estimate.coefficients[index]
         title = f"Slope {format_value(float(slope), None, subject.decimal)}".replace("-", "−")
-        if fit.weights is not None or not fit.is_linear:  # back to about the columns' own units
+        if fit.weights is not None or fit.offers(Offer.LINK):  # back to about the columns' own units
             x, y, title = x / (root := np.sqrt(np.mean(fit.root_information**2))), y / root, f"{title}, rows weighted"
         panel.frame(title, f"{coefficient_label(one, subject.labels)} | others", f"{outcome} | others", x, y)
         panel.points(x, y)

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from regmill.analysis.partial import as_numbers
 from regmill.config.columnwise import as_text, kind_of
+from regmill.config.estimators import Offer
+from regmill.estimators.covariance import sequence_in
 from regmill.present.figures.panel import BLUE, GREY, RED, Panel
 from regmill.present.figures.scales import binned_means, thin
 from regmill.present.figures.sheet import Sheet
 from regmill.present.figures.subject import Subject
 from regmill.present.labels import column_label
 from regmill.present.number_text import format_value
-from regmill.stats.covariance import sequence_in
-from regmill.stats.partial import as_numbers
 
 _STANDARDISED = "Standardised residual"
 
@@ -31,7 +32,8 @@ def diagnostics(subject: Subject) -> Sheet:
     third.points(fitted, spread)
     third.trend(fitted, spread)
     third.name_extremes(fitted, spread, spread, names)
-    _leverage(fourth, subject, standardized)
+    if Offer.INFLUENCE in subject.record.model.kind.offers:
+        _leverage(fourth, subject, standardized)
     return sheet
 
 
@@ -196,7 +198,7 @@ def binned(subject: Subject) -> Sheet:
     sheet, fitted, residuals = subject.sheet(), subject.observed("fitted"), subject.observed("residual")
     (panel,), bins = sheet.panels, int(np.clip(np.sqrt(len(fitted)), 1, 60))
     (x, y, squares), counts = binned_means(fitted, [fitted, residuals, residuals**2], bins)
-    variance = x * (1 - x) if subject.record.model.family != "gaussian" else squares
+    variance = x * (1 - x) if subject.record.model.kind.outcome == "binary" else squares
     bound = 2 * np.sqrt(variance / counts)
     panel.frame("Binned residuals", f"Fitted {subject.outcome}", "Mean residual", x, [*y, *bound, *-bound], legend=True)
     panel.band(x, -bound, bound, GREY, 0.18, "±2 standard errors")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from regmill.config.expression import Node
+from regmill.estimators.fit import Fit
 from regmill.present.figures.sheet import Sheet, blank_sheet
 from regmill.present.labels import factor_label, outcome_label
 from regmill.records.datasets import Labels
@@ -14,7 +15,6 @@ from regmill.records.models import (
     Order,
     Part,
 )
-from regmill.stats.fit import Fit
 
 MOST_PANELS = 12
 

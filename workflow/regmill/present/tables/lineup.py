@@ -15,8 +15,6 @@ from regmill.records.models import (
     ShownModel,
 )
 
-_ESTIMATORS = {"gaussian": "Least squares", "logit": "Logit", "probit": "Probit"}
-
 
 class Lineup(Struct, frozen=True):
     """How several fits are shown together."""
@@ -44,7 +42,7 @@ def lineup_table(lineup: Lineup, fits: list[Fitted], notes: Iterable[str] = ()) 
 
 
 def estimator_label(fit: Fitted) -> str:
-    return fit.model.penalty.kind.capitalize() if fit.model.penalty else _ESTIMATORS[fit.model.family]
+    return fit.model.penalty.kind.capitalize() if fit.model.penalty else fit.model.kind.label
 
 
 def columns_of(lineup: Lineup, fits: list[Fitted]) -> list[Column]:
@@ -86,7 +84,7 @@ def _model_notes(lineup: Lineup, fits: list[Fitted], headings: list[str]) -> lis
         notes = [f"Reference level of {factor}: {level}." for factor, level in references.items()]
         if model.exploratory:
             notes.append("Exploratory: the terms were selected on these rows, so the p-values are too small.")
-        if not fit.intercept and fit.model.family == "gaussian":
+        if not fit.intercept and fit.numbers["r2"] is not None:
             notes.append("No intercept, so R² is uncentred.")
         if fit.model.filter:
             notes.append(f"Only rows where {fit.model.filter}.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from regmill.config.formula import names_in, parse_formula, term_name
 from regmill.config.names import slug
 from regmill.files import Json
 from regmill.present.labels import coefficient_label, column_label, event_label, factor_label
@@ -42,7 +43,7 @@ class _Writer:
                 yield "The other levels read in the same way."
         for found in self.numbers.get("simple_slopes", {}).values():
             yield from self.simple_slopes(found)
-        if self.fit.intercept and (far := self.fit.never_zero):
+        if not self.fit.coefficients[0].parts and (far := self.fit.never_zero):
             yield f"The intercept is the fit at {listing(far)} = 0, outside the data. Do not read it on its own."
 
     def sentence(self, one: Coefficient) -> str:
@@ -62,7 +63,9 @@ class _Writer:
         if far := [self.name(p) for name, p in partners.items() if name in self.fit.never_zero]:
             text += f" But {listing(far)} is never 0 in the data, so do not read this on its own."
         effect = self.numbers.get("marginal_effects", {}).get(one.key)
-        if effect and not partners:
+        if effect and not partners and self.fit.model.kind.outcome != "binary":
+            text += f" On average the observed {self.name(self.fit.outcome)} is {_change(effect['estimate'], '')}."
+        elif effect and not partners:
             text += f" On average the probability is {_change(100 * effect['estimate'], ' percentage points')}."
         return text
 
@@ -85,6 +88,8 @@ class _Writer:
     def comparison(self, part: Part, term: Json, where: str, varied: set[str]) -> str:
         rows, step = self.contrast(part)
         others = [self.name(other) for factor, other in self.factors.items() if factor not in varied]
+        formula = parse_formula(self.fit.model.formula)
+        others += [*map(term_name, formula.groups), *names_in(formula.offsets)]
         fixed = f", holding {listing(others, 5)} fixed" if others else ""
         return f"Comparing {rows},{where} {self.difference(term, step)}{fixed}."
 
@@ -102,13 +107,18 @@ class _Writer:
         return f"rows that differ by one {unit} of {self.name(part)}", 1
 
     def difference(self, term: Json, step: float) -> str:
-        outcome, family = self.fit.outcome, self.fit.model.family
+        outcome, kind = self.fit.outcome, self.fit.model.kind
         values = [term[key] * step for key in ("estimate", "low", "high") if term[key] is not None]
         name, unit = self.name(outcome), self.labels.get(outcome.columns[0], Label()).unit
-        if family == "logit":
+        if kind.ratio == "odds_ratio":
             values = [math.exp(min(value, 700)) for value in values]
             text = f"the odds of {event_label(outcome, self.labels)} are {prose(values[0])} times as high"
-        elif family == "probit":
+        elif kind.ratio:
+            values = [100 * math.expm1(min(value, 600)) for value in values]
+            text = f"the expected {name} is {_change(values[0], '%')}"
+        elif "limits" in kind.reads:
+            text = f"the latent {name}, which knows no limits, is on average {_change(values[0], '')}"
+        elif kind.outcome == "binary":
             text = f"the probit index of {event_label(outcome, self.labels)} is {_change(values[0], '')}"
         elif outcome.form == "dummy":
             values = [100 * value for value in values]
@@ -121,7 +131,7 @@ class _Writer:
         else:
             unit = "percentage points" if unit == "%" else unit
             text = f"{name} is on average {_change(values[0], f' {unit}' if unit and outcome.form == 'number' else '')}"
-        ends = [f"+{prose(end)}" if end > 0 and family != "logit" else prose(end) for end in values[1:]]
+        ends = [f"+{prose(end)}" if end > 0 and kind.ratio != "odds_ratio" else prose(end) for end in values[1:]]
         return text + (f" (95% interval {ends[0]} to {ends[1]})" if ends else "")
 
     def interaction(self, one: Coefficient, term: Json) -> str:

@@ -11,6 +11,7 @@ from regmill.present.number_text import p_text, prose
 from regmill.present.tables.lineup import estimator_label
 from regmill.present.tables.neutral import Cell, Table, number_cell
 from regmill.present.tables.regression import STATISTICS
+from regmill.present.words.facts import estimator_facts, hypothesis_lines
 from regmill.present.words.sentences import slope_sentences
 from regmill.present.words.verdicts import Evidence, Verdict
 from regmill.problems import counted
@@ -46,6 +47,7 @@ def summarise_model(
         Section(f"{one.question.capitalize()}? {one.status.capitalize()}.", one.concerns + one.remarks)
         for one in verdicts
     ]
+    sections.append(Section("Hypotheses", list(hypothesis_lines(fit))))
     sections.append(Section("Slopes: associations, not causes", slope_sentences(fit, numbers, labels)))
     rows = [
         f"{_SCREENS[screen]}: {', '.join(f'{row} ({prose(x)})' for row, x in worst)}"
@@ -68,9 +70,10 @@ def _basics(fit: Fitted, numbers: Json, model: ShownModel) -> Iterator[str]:
         yield f"It models the probability of {event_label(fit.outcome, {})}."
     keys = [key for key in ("r2", "r2_adj", "pseudo_r2", "rse", "lambda", "aic", "bic") if numbers.get(key) is not None]
     measures = [f"{STATISTICS[key][0]} {number_cell(numbers[key], STATISTICS[key][1], '.').text}" for key in keys]
-    test, name = ("f", "F") if fit.model.family == "gaussian" else ("lr", "likelihood-ratio χ²")
+    test, name = ("f", "F") if "lr" not in numbers else ("lr", "likelihood-ratio χ²")
     measures += [f"{name} {prose(numbers[test])} ({p_text(numbers[f'{test}_p'])})"] if numbers[test] is not None else []
     yield ", ".join(measures) + ("." if fit.intercept or numbers["r2"] is None else ". R² is uncentred.")
+    yield from estimator_facts(numbers)
     if squares := numbers.get("sums_of_squares"):
         yield (
             "Sums of squares: "
@@ -85,10 +88,10 @@ def _basics(fit: Fitted, numbers: Json, model: ShownModel) -> Iterator[str]:
 
 def _coefficients(fit: Fitted, numbers: Json, labels: Labels, full: Fitted | None) -> Table:
     fields = {"estimate": _TERM_FIELDS["estimate"]} if fit.model.penalty else dict(_TERM_FIELDS)
-    if fit.model.family != "gaussian":
-        fields |= {"statistic": ("z", ".2f")} | (
-            {"odds_ratio": ("Odds ratio", ".3g")} if fit.model.family == "logit" else {}
-        )
+    if fit.model.kind.statistic == "z" and not fit.model.penalty:
+        fields["statistic"] = ("z", ".2f")
+    if ratio := fit.model.kind.ratio:
+        fields[ratio] = (ratio.replace("_", " ").capitalize(), ".3g")
     rows = []
     for one in fit.coefficients:
         term = numbers["terms"][one.key]

@@ -85,9 +85,15 @@ def _adequate(verdict: Verdict, evidence: Evidence) -> None:
         verdict.alarm("curvature", f"The residuals curve along {along} ({cited}). {remedy}{_box_cox(evidence)}")
     elif cited:
         verdict.remarks.append(f"No curvature that matters ({cited}), which does not prove the form right.")
-    if numbers["r2"] is not None:
+    verdict.assessed = bool(cited) or (numbers["r2"] is not None and not numbers.get("first_stage"))
+    if numbers.get("first_stage"):
+        verdict.remarks.append("With instruments, R² does not measure the model.")
+    elif numbers["r2"] is not None:
         measure = "R²" if evidence.fit.intercept else "uncentred R²"
         verdict.remarks.append(f"The model accounts for {numbers['r2']:.1%} of the variation ({measure}).")
+    elif evidence.fit.model.kind.outcome != "binary":
+        if numbers.get("pseudo_r2") is not None:
+            verdict.remarks.append(f"The predictors account for {numbers['pseudo_r2']:.1%} of the deviance.")
     else:
         verdict.remarks.append(f"McFadden's pseudo-R² is {numbers['pseudo_r2']:.3f}.")
     if (numbers["f_p"] or 0) > 0.05:
@@ -112,6 +118,13 @@ def _valid(verdict: Verdict, evidence: Evidence) -> None:
         for check in (_variance, _normality, _independence):
             check(verdict, evidence)
     _clustering(verdict, evidence)
+    model = evidence.fit.model
+    if (model.estimator, model.se.kind) == ("poisson", "classical") and evidence.rejects("overdispersion", 0.01, 1.2):
+        text = f"The counts vary more than Poisson counts do ({evidence.cite(overdispersion='Cameron-Trivedi')}), "
+        verdict.alarm("overdispersion", f"{text}so the errors are too small. Use family: negbin, or se: HC1.")
+    if weak := [key for key, stage in evidence.numbers.get("first_stage", {}).items() if (stage["f"] or 0) < 10]:
+        text = f"The first-stage F is below 10 for {listing(map(evidence.name, weak))}, so the tests are unreliable."
+        verdict.alarm("weak_instruments", f"{text} Find stronger instruments.")
 
 
 def _variance(verdict: Verdict, evidence: Evidence) -> None:
@@ -158,7 +171,7 @@ def _independence(verdict: Verdict, evidence: Evidence) -> None:
     )
     if not evidence.rejects("breusch_godfrey", 0.01, 0.1):
         verdict.remarks.append(f"No autocorrelation that matters ({cited}).")
-    elif se.kind == "hac" or (se.cluster and se.cluster == (order.unit or se.cluster)):
+    elif se.kind == "hac" or (order.unit in se.clusters if order.unit else se.clusters):
         verdict.remarks.append(
             f"Neighbouring residuals are related ({cited}), which the errors are meant to allow for."
         )
@@ -190,7 +203,7 @@ def _clustering(verdict: Verdict, evidence: Evidence) -> None:
         text += f"from {prose(slopes[key])} to {prose(numbers['se_if_clustered'][key])}."
         if "autocorrelation" in verdict.alarms:
             verdict.concerns.append(text)
-        elif numbers["se_if_clustered"][key] > 1.5 * slopes[key] and evidence.fit.model.family != "gaussian":
+        elif numbers["se_if_clustered"][key] > 1.5 * slopes[key] and numbers["tests"]["breusch_godfrey"]["p"] is None:
             verdict.alarm("dependence_within_units", f"{text} Use it: rows of one unit are not independent.")
         else:
             verdict.remarks.append(text)
@@ -214,6 +227,8 @@ def _robust(verdict: Verdict, evidence: Evidence) -> None:
         else:
             verdict.remarks.append(f"{text} No {kind} moves a coefficient more.")
     verdict.assessed = bool(verdict.alarms or verdict.remarks)
+    if "reason" in influence:
+        return
     if exact := influence["exactly_fitted_rows"]:
         verdict.alarm(
             "exactly_fitted_row",

@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 
+from regmill.analysis.inference import nested_test
 from regmill.files import Json, to_json
 from regmill.records.lineups import Compared
 from regmill.records.models import (
@@ -10,7 +11,6 @@ from regmill.records.models import (
 )
 from regmill.stages.numeric.stored_fit import load_fit
 from regmill.stages.protocol import Product
-from regmill.stats.inference import nested_test
 
 _CRITERIA = ("aic", "aicc", "bic")
 
@@ -34,9 +34,12 @@ def compare(stored: list[StoredFit]) -> Product[Compared]:
         before, now = fits[index - 1], fits[index]
         # An uncentred R² is on another scale than a centred one.
         alike = stored[index - 1].record.intercept == stored[index].record.intercept
-        ranked[index]["delta_r2"] = now["r2"] - before["r2"] if alike and now["r2"] is not None else None
+        ranked[index]["delta_r2"] = (
+            now["r2"] - before["r2"] if alike and None not in (now["r2"], before["r2"]) else None
+        )
         if before["k"] != now["k"]:
             small, large = sorted((load(index - 1), load(index)), key=lambda fit: fit.k)
-            ranked[index] |= nested_test(small, large) or {}
+            logliks = [fit["loglik"] for fit in sorted((before, now), key=lambda fit: fit["k"])]
+            ranked[index] |= nested_test(small, large, math.nan if None in logliks else logliks[1] - logliks[0]) or {}
     record = Compared(fits[0]["n"], ranked, best)
     return Product(record, {"ranking.json": to_json({"n": record.n, "models": ranked}, pretty=True)})

@@ -1,31 +1,27 @@
 """Everything that tells whether a fit can be trusted, and the fit at named rows and points."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from regmill.analysis import collinearity, effects, robustness, series
+from regmill.analysis.box_cox import box_cox
+from regmill.analysis.inference import type_two_anova
+from regmill.analysis.influence import Influence, first_order_shifts, measure_influence
+from regmill.analysis.prediction import predict_point
+from regmill.analysis.residual_tests import run_residual_tests
 from regmill.config.columnwise import as_text
+from regmill.config.estimators import Offer
 from regmill.data.faults import ROW, rows_where
+from regmill.estimators.covariance import sequence_in
+from regmill.estimators.fit import Fit
 from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
+from regmill.privacy import private
 from regmill.problems import Problem, blame, counted, listing
-from regmill.records.models import (
-    Diagnosed,
-    Questions,
-    StoredFit,
-)
+from regmill.records.models import Diagnosed, Questions, StoredFit
 from regmill.stages.numeric.parquet import to_parquet
-from regmill.stages.numeric.stored_fit import design_of, fitted_rows, load_fit
+from regmill.stages.numeric.stored_fit import load_fit
 from regmill.stages.protocol import Product
-from regmill.stats import collinearity, effects, robustness
-from regmill.stats.box_cox import box_cox
-from regmill.stats.covariance import sequence_in
-from regmill.stats.fit import Fit
-from regmill.stats.inference import type_two_anova
-from regmill.stats.influence import Influence, measure_influence
-from regmill.stats.prediction import encode_point, predict_point
-from regmill.stats.residual_tests import run_residual_tests
 
 OBSERVATIONS = "observations.parquet"
 _MOST_DFBETAS_COLUMNS = 30
@@ -33,31 +29,57 @@ _NAMED_ROWS = 5
 
 
 def diagnose(stored: StoredFit, spec: Questions) -> Product[Diagnosed]:
-    if stored.record.model.penalty:
-        return _penalised(spec, stored)
     fit = load_fit(stored, spec.columns)
     frame = fit.design.frame
     # These come first, so that their working arrays are gone before the measures of each row are held.
+    numbers = _of_the_whole(spec, fit) if fit.offers(Offer.INFERENCE) else {}
+    numbers["predictions"] = _predictions(spec, fit)
+    files = {name: csv_bytes(lines) for name, lines in fit.own_tables().items()}
+    files |= _by_group(spec, fit, numbers) if spec.groups and fit.offers(Offer.REFITS) else {}
+    observations = _observations(frame, fit.design.outcome, fit.fitted) | _of_each_row(fit, numbers)
+    observations |= fit.own_observations()
+    numbers["rows"] = _named_rows(spec, frame, observations)
+    return Product(Diagnosed(numbers, _flagged(observations)), files | {OBSERVATIONS: to_parquet(observations)})
+
+
+def _of_the_whole(spec: Questions, fit: Fit) -> Json:
+    sequence = sequence_in(fit.design.frame, spec.order.time, spec.order.unit)
     numbers: Json = {
-        "tests": run_residual_tests(fit, sequence_in(frame, spec.order.time, spec.order.unit)),
+        "tests": run_residual_tests(fit, sequence),
         "vif": collinearity.variance_inflation(fit),
         "condition_number": collinearity.condition_number(fit),
         "correlations": collinearity.correlations(fit),
         "anova": type_two_anova(fit),
         "box_cox": box_cox(fit),
         "simple_slopes": effects.simple_slopes(fit),
-        "predictions": _predictions(spec, fit, stored.record.model.weights),
     }
-    if not fit.is_linear:
+    if fit.offers(Offer.LINK):
         numbers["marginal_effects"] = effects.average_marginal_effects(fit)
-    files = _by_group(spec, fit, numbers) if spec.groups else {}
-    influence = measure_influence(fit)
-    names, screens = frame[ROW].array, robustness.screen(fit, influence)
-    numbers["influence"] = robustness.summarise(fit, influence, screens, names)
-    numbers["without_row"] = robustness.without_worst_row(fit, influence, names)
-    observations = _observations(frame, fit.design.outcome, fit.fitted) | _measures(fit, influence) | screens
-    numbers["rows"] = _named_rows(spec, frame, observations)
-    return Product(Diagnosed(numbers, _flagged(observations)), files | {OBSERVATIONS: to_parquet(observations)})
+    if fit.effects:
+        numbers["within_share"] = collinearity.within_shares(fit)
+    if spec.order.time and sequence.follows[1:].all() and fit.design.frame[spec.order.time].is_unique:
+        numbers["tests"] |= series.series_tests(fit, sequence.order)
+        numbers |= series.series_numbers(fit, sequence.order)
+    return numbers
+
+
+def _of_each_row(fit: Fit, numbers: Json) -> Json:
+    """Adds to the numbers, and returns columns of the observations."""
+    names = fit.design.frame[ROW].array
+    if fit.offers(Offer.INFLUENCE):
+        influence = measure_influence(fit)
+        screens = robustness.screen(fit, influence)
+        numbers["influence"] = robustness.summarise(fit, influence, screens, names)
+        numbers["without_row"] = robustness.without_worst_row(fit, influence.dfbetas, names)
+        return _measures(fit, influence) | screens
+    if not fit.offers(Offer.INFERENCE):
+        return {}
+    cause = "its absorbed sets are too large" if Offer.INFLUENCE in fit.kind.offers else "it is no projection"
+    numbers["influence"] = {"reason": f"this fit has no leverages, as {cause}"}
+    if fit.offers(Offer.REFITS):
+        numbers["without_row"] = robustness.without_worst_row(fit, first_order_shifts(fit), names)
+    standardized = fit.pearson / np.sqrt(fit.dispersion or np.nan)
+    return {"standardized": standardized, "outlier": np.abs(standardized) > 2}
 
 
 def _by_group(spec: Questions, fit: Fit, numbers: Json) -> Json:
@@ -66,7 +88,7 @@ def _by_group(spec: Questions, fit: Fit, numbers: Json) -> Json:
     if len(groups) < 2:
         return {}
     numbers["without_group"], table = robustness.without_each_group(fit, codes, as_text(pd.Series(groups)).tolist())
-    if codes.min() >= 0 and spec.groups == spec.order.unit:
+    if codes.min() >= 0 and spec.groups == spec.order.unit and not fit.design.formula.random:
         numbers["se_if_clustered"] = robustness.errors_if_clustered(fit, codes)
     return {"without_each_group.csv": csv_bytes(table)}
 
@@ -89,6 +111,8 @@ def _flagged(observations: Json) -> Json:
     """For each screen, the rows that pass it by most."""
     found = {}
     for screen, measure in robustness.SCREENS.items():
+        if screen not in observations:
+            continue
         rows = np.flatnonzero(observations[screen])
         worst = rows[np.argsort(-np.abs(observations[measure][rows]), kind="stable")[:_NAMED_ROWS]]
         names = map(str, observations["row"].array[worst])
@@ -104,36 +128,16 @@ def _named_rows(spec: Questions, frame: pd.DataFrame, observations: Json) -> Jso
             if not len(rows):
                 raise Problem(f"no fitted row meets {condition}. It may be misspelt, filtered out or incomplete.")
             if len(rows) > 1:
-                met = f"{counted(len(rows), 'row')} meet {condition}: {listing(frame[ROW].iloc[rows])}"
+                met = f"{counted(len(rows), 'row')} meet {condition}: {private(listing(frame[ROW].iloc[rows]))}"
                 raise Problem(f"{met}. Narrow it to one.")
         wanted = ("observed", "fitted", "residual", "leverage", "studentized", "cooks")
         found[name] = {key: float(observations[key][rows[0]]) for key in wanted if key in observations}
     return found
 
 
-def _predictions(spec: Questions, fit: Fit, weights: str | None) -> Json:
+def _predictions(spec: Questions, fit: Fit) -> Json:
     found = {}
-    for name, given in spec.predict:
-        with blame("predict", name):
-            weight: Any = given.get(weights or "")
-            if weight is not None and (isinstance(weight, str) or weight <= 0):
-                raise Problem(f"the weight {weights} must be a positive number. Correct it.")
-            point = {
-                key: value for key, value in given.items() if key != weights or key in fit.design.formula.predictors
-            }
-            found[name] = predict_point(fit, point, weight)
-    return found
-
-
-def _penalised(spec: Questions, stored: StoredFit) -> Product[Diagnosed]:
-    """A penalised fit has no covariance, so only its fitted values are given."""
-    design, _ = design_of(stored.record.model, fitted_rows(stored, spec.columns))
-    coefficients = np.array([term["estimate"] for term in stored.record.numbers["terms"].values()])
-    observations = _observations(design.frame, design.outcome, design.matrix @ coefficients)
-    predictions = {}
     for name, point in spec.predict:
         with blame("predict", name):
-            matrix, outside = encode_point(design, point)
-        predictions[name] = {"fit": float(matrix[0] @ coefficients), "extrapolates": bool(outside), "outside": outside}
-    numbers = {"rows": _named_rows(spec, design.frame, observations), "predictions": predictions}
-    return Product(Diagnosed(numbers), {OBSERVATIONS: to_parquet(observations)})
+            found[name] = predict_point(fit, point)
+    return found

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from regmill import limits
+from regmill.analysis.evaluation import baseline_for, drift, forecast, leave_one_out, score
 from regmill.config.formula import parse_formula
 from regmill.data.faults import ROW
 from regmill.data.sample import draw_sample
@@ -17,31 +18,30 @@ from regmill.records.models import (
 )
 from regmill.stages.numeric.parquet import to_parquet
 from regmill.stages.numeric.splits import Fold, split_rows
-from regmill.stages.numeric.stored_fit import coding_of
 from regmill.stages.protocol import Product, Remark
-from regmill.stats.evaluation import Recipe, drift, forecast, leave_one_out, score
 
 
 def evaluate(
     candidates: dict[str, Candidate], frame: pd.DataFrame, later: pd.DataFrame | None, split: HoldOut, seed: int
 ) -> Product[Evaluated]:
-    recipes, specs = list(map(_recipe, candidates.values())), [one.model for one in candidates.values()]
+    specs = [one.model for one in candidates.values()]
+    formulas = [parse_formula(spec.formula) for spec in specs]
     rows = _usable(frame, list(map(as_plain, specs)))
     numbers: Json = {"n": len(rows)}
     with blame("split"):
         if later is not None:
             later = _later_rows(later, specs)
-            numbers["drift"] = drift(rows, later, dict.fromkeys(c for one in recipes for c in one.formula.columns))
+            numbers["drift"] = drift(rows, later, dict.fromkeys(c for one in formulas for c in one.columns))
             rows = pd.concat([rows, later], ignore_index=True)
             folds = [Fold("test", np.arange(numbers["n"]), np.arange(numbers["n"], len(rows)))]
         else:
             folds = [] if split.loo else split_rows(rows, split, seed)
-    named = zip([*candidates, "the baseline"], [*recipes, recipes[0].baseline()], strict=True)
-    forecasts = [_forecast(name, recipe, rows, folds) for name, recipe in named]
+    named = zip([*candidates, "the baseline"], [*candidates.values(), baseline_for(specs[0])], strict=True)
+    forecasts = [_forecast(name, candidate, rows, folds) for name, candidate in named]
     scorable = np.logical_and.reduce([one["predicted"].notna() for one in forecasts])
     unseen = rows[ROW].loc[forecasts[0].index[~scorable]]
     forecasts = [one[scorable] for one in forecasts]
-    is_binary = any(recipe.family != "gaussian" for recipe in recipes)
+    is_binary = any(spec.kind.outcome == "binary" for spec in specs)
     *models, baseline = scores = _scores(forecasts, "test", is_binary)
     if validated := any(fold.part == "validation" for fold in folds):
         for own, validation in zip(scores, _scores(forecasts, "validation", is_binary), strict=True):
@@ -49,16 +49,10 @@ def evaluate(
     # With a validation part, the test rows play no part in the choice.
     losses = [(one["validation"] if validated else one)["log_loss" if is_binary else "rmse"] for one in models]
     numbers |= {"n_test": int((forecasts[0]["part"] == "test").sum()), "n_unseen": len(unseen), "baseline": baseline}
-    record = Evaluated(numbers, models, losses.index(min(losses)), split, recipes[0].formula.outcome.written)
+    record = Evaluated(numbers, models, losses.index(min(losses)), split, formulas[0].outcome.written)
     message = f"{counted(len(unseen), 'row')} left unscored for every model, for a level that training lacks"
     warnings = [Remark(f"{message}: {private(listing(unseen))}")] if len(unseen) else []
     return Product(record, {"predictions.parquet": to_parquet(_predictions(rows, forecasts))}, warnings=warnings)
-
-
-def _recipe(candidate: Candidate) -> Recipe:
-    model, search = candidate.model, as_plain(candidate.search)
-    formula = parse_formula(model.formula)
-    return Recipe(formula, coding_of(model), model.family, model.weights, as_plain(model.penalty), search)
 
 
 def _usable(frame: pd.DataFrame, models: list[Json]) -> pd.DataFrame:
@@ -77,15 +71,15 @@ def _later_rows(frame: pd.DataFrame, specs: list[ModelSpec]) -> pd.DataFrame:
     return _usable(frame, rules)
 
 
-def _forecast(name: str, recipe: Recipe, rows: pd.DataFrame, folds: list[Fold]) -> pd.DataFrame:
+def _forecast(name: str, candidate: Candidate, rows: pd.DataFrame, folds: list[Fold]) -> pd.DataFrame:
     try:
-        if not folds and recipe.has_fixed_design:
-            return leave_one_out(recipe, rows).assign(part="test")
+        if not folds and (quick := leave_one_out(candidate, rows, limits.REFITTED_FOLDS)) is not None:
+            return quick.assign(part="test")
         if not folds and len(rows) > limits.REFITTED_FOLDS:
             raise Problem(f"loo would take {len(rows):,} refits, past {limits.REFITTED_FOLDS:,}. Use {{kfold: 10}}.")
         every = np.arange(len(rows))
         each = folds or (Fold("test", np.delete(every, row), every[row : row + 1]) for row in every)
-        parts = [forecast(recipe, rows.iloc[one.train], rows.iloc[one.held]).assign(part=one.part) for one in each]
+        parts = [forecast(candidate, rows.iloc[one.train], rows.iloc[one.held]).assign(part=one.part) for one in each]
         return pd.concat(parts).sort_index()
     except Problem as problem:
         raise Problem(f"{name}, in a training set: {problem.message}", "models") from None

@@ -4,32 +4,32 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from regmill.analysis.selection import Stability, measure_stability, select_terms
 from regmill.config.formula import Formula, term_key, term_name
-from regmill.data.sample import draw_sample
+from regmill.estimators.registry import fit_model
 from regmill.files import Json
 from regmill.problems import Problem
-from regmill.records.codec import as_plain
 from regmill.records.lineups import Move, Selected, Share
 from regmill.records.models import (
     ModelSpec,
     Search,
 )
+from regmill.stages.numeric.fit import usable_rows
 from regmill.stages.numeric.parquet import read_dataset
-from regmill.stages.numeric.stored_fit import design_of, only_rows
+from regmill.stages.numeric.stored_fit import model_on
 from regmill.stages.protocol import Product, Remark
-from regmill.stats.selection import Stability, measure_stability, select_terms
 
 _LISTED_MODELS = 15
 
 
 def select(spec: ModelSpec, data: str, rules: Search, resamples: int, seed: int) -> Product[Selected]:
     frame = read_dataset(data, spec.columns)
-    sample = draw_sample(frame, as_plain(spec))
-    design, weights = design_of(spec, only_rows(frame, sample.used))
-    formula, search = design.formula, (design, spec.family, weights, as_plain(rules))
-    chosen, path = select_terms(*search)
+    used, counts = usable_rows(spec, frame)
+    widest = fit_model(model_on(spec, frame, used))
+    formula = widest.design.formula
+    chosen, path = select_terms(widest, rules)
     selected = [term_key(formula.terms[term]) for term in sorted(chosen)]
-    numbers: Json = {"n": len(design.outcome), "n_dropped": sample.dropped, "candidates": len(formula.terms)}
+    numbers: Json = {"n": counts["n"], "n_dropped": counts["n_dropped"], "candidates": len(formula.terms)}
     numbers |= {"n_selected": len(selected), "selected": selected}
     moves = [
         Move(
@@ -43,7 +43,7 @@ def select(spec: ModelSpec, data: str, rules: Search, resamples: int, seed: int)
     ]
     record, warnings = Selected(formula.with_terms(chosen).text, rules, moves, numbers), []
     if resamples:
-        stability = measure_stability(*search, resamples, seed)
+        stability = measure_stability(widest, rules, resamples, seed)
         record = _with_stability(record, formula, chosen, stability)
         warnings = [_unidentified(stability)] if stability.unidentified else []
     return Product(record, {"formula.txt": f"{record.formula}\n".encode()}, warnings=warnings)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from regmill.data.faults import refuse_faults, rows_where
+from regmill.estimators.folds import random_folds, random_share
 from regmill.problems import Problem, counted
 from regmill.records.lineups import HoldOut
-from regmill.stats.folds import random_folds, random_share
 
 
 class Fold(NamedTuple):

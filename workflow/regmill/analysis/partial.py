@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from regmill.config.columnwise import as_text, kind_of
-from regmill.stats.design import Design
-from regmill.stats.fit import Fit
+from regmill.estimators.design import Design
+from regmill.estimators.fit import Fit
 
 _GRID = 100
 _MOST_GROUPS = 5

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from regmill.config.estimators import Offer
 from regmill.config.formula import term_key
-from regmill.stats.fit import Fit
+from regmill.estimators.fit import Fit
 
 _MOST_CORRELATED_COLUMNS = 30
 
@@ -25,6 +26,19 @@ def variance_inflation(fit: Fit) -> dict[str, float]:
 def _log_volume(columns: np.ndarray) -> float:
     sides = np.linalg.norm(columns) if columns.shape[1] == 1 else np.abs(np.diag(np.linalg.qr(columns, mode="r")))
     return float(np.log(sides).sum())
+
+
+def within_shares(fit: Fit) -> dict[str, float]:
+    """The share of each column's variation that the absorbed effects leave, and that its coefficient rests on."""
+    shares, design = {}, fit.design
+    for at, coefficient in enumerate(design.coefficients):
+        column = design.encode(design.values, fit.n, [at])[:, 0]
+        column -= np.average(column, weights=fit.weights)
+        # Least squares has swept each column already.
+        left = fit.basis.r[:, at] @ fit.basis.r[:, at] if fit.offers(Offer.SUM_OF_SQUARES) else None
+        left = fit.rows.total(fit.rows.within(design.matrix[:, at]) ** 2) if left is None else left
+        shares[coefficient.key] = float(left / fit.rows.total(column**2))
+    return shares
 
 
 def condition_number(fit: Fit) -> float:

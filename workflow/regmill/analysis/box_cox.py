@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from regmill.stats.fit import Fit
+from regmill.config.estimators import Offer
+from regmill.estimators.fit import Fit
 
 _LADDER = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
 
 
 def box_cox(fit: Fit) -> dict[str, Any]:
     """The power of highest profile likelihood, the nearest usual one, and the test of leaving the outcome as it is."""
-    outcome, q = fit.design.outcome, fit.basis.q
     if reason := _why_not(fit):
         return {"lambda": None, "suggested": None, "p": None, "reason": reason}
-    logs = np.log(outcome)
+    logs, q = np.log(fit.design.outcome), fit.basis.q
     logs -= logs.mean()  # dividing by the geometric mean takes the Jacobian out of the likelihood
 
     def log_rss(power: float) -> float:
-        scaled = (np.expm1(np.minimum(power * logs, 300)) / power if power else logs) * fit.root_weights
+        scaled = (np.expm1(np.minimum(power * logs, 300)) / power if power else logs) * fit.rows.root_weights
         left = scaled - q @ (scaled @ q)
         return float(np.log(max(left @ left, 1e-300)))
 
@@ -31,7 +31,9 @@ def box_cox(fit: Fit) -> dict[str, Any]:
 
 def _why_not(fit: Fit) -> str | None:
     outcome = fit.design.outcome
-    if not fit.is_linear or fit.design.event or fit.design.formula.outcome.kind != "name":
+    if not fit.offers(Offer.SUM_OF_SQUARES) or fit.effects:
+        return "it is for least squares without absorbed effects"
+    if fit.design.event or fit.design.formula.outcome.kind != "name":
         return "the outcome is not a plain numeric column"
     if fit.deviance == 0 or not fit.design.formula.intercept:
         return "it needs an intercept and some residual variation"

@@ -7,20 +7,16 @@ import scipy.linalg
 from scipy import special
 from statsmodels.stats.contrast import ContrastResults
 
+from regmill.config.estimators import Offer
 from regmill.config.formula import term_key
-from regmill.stats.fit import Fit
+from regmill.estimators.covariance import critical_value, f_test, wald
+from regmill.estimators.fit import Fit
 
-LEVEL = 0.95
 TERM_FIELDS = ("estimate", "se", "statistic", "p", "low", "high")
 
 
-def critical_value(df: float | None) -> float:
-    tail = (1 + LEVEL) / 2
-    return float(special.ndtri(tail) if df is None else special.stdtrit(df, tail))
-
-
 def contrast_errors(fit: Fit, contrasts: np.ndarray) -> np.ndarray:
-    return fit.errors_along(contrasts @ fit.basis.t)
+    return fit.errors_along(fit.directions(contrasts))
 
 
 def infer(estimates: np.ndarray, errors: np.ndarray, df: float | None) -> list[dict[str, float]]:
@@ -34,14 +30,24 @@ def infer(estimates: np.ndarray, errors: np.ndarray, df: float | None) -> list[d
     return [dict(zip(TERM_FIELDS, row, strict=True)) for row in np.column_stack(columns).tolist()]
 
 
-def coefficient_table(fit: Fit) -> dict[str, dict[str, float]]:
+def coefficient_table(fit: Fit) -> dict[str, dict[str, Any]]:
+    keys = [coefficient.key for coefficient in fit.design.coefficients]
+    if not fit.offers(Offer.INFERENCE):
+        estimates = zip(keys, fit.estimate.coefficients.tolist(), strict=True)
+        return {key: dict.fromkeys(TERM_FIELDS) | {"estimate": value} for key, value in estimates}
     rows = infer(fit.estimate.coefficients, fit.errors, fit.df)
-    if fit.family == "logit":
+    if ratio := fit.kind.ratio:
         for row in rows:
             with np.errstate(over="ignore"):
                 ratios = np.exp([row["estimate"], row["low"], row["high"]]).tolist()
-            row.update(zip(("odds_ratio", "odds_ratio_low", "odds_ratio_high"), ratios, strict=True))
-    return {coefficient.key: row for coefficient, row in zip(fit.design.coefficients, rows, strict=True)}
+            row.update(zip((ratio, f"{ratio}_low", f"{ratio}_high"), ratios, strict=True))
+    return dict(zip(keys, rows, strict=True))
+
+
+def ancillary_table(fit: Fit) -> dict[str, dict[str, float]]:
+    errors = np.sqrt(np.diag(fit.covariance)[fit.k :])
+    rows = infer(fit.estimate.ancillary, np.where(errors > 0, errors, np.nan), fit.df)
+    return dict(zip(fit.ancillary_names, rows, strict=True))
 
 
 def overall_test(fit: Fit) -> dict[str, Any]:
@@ -60,19 +66,20 @@ def type_two_anova(fit: Fit) -> dict[str, dict[str, Any]]:
     return table
 
 
-def nested_test(small: Fit, large: Fit) -> dict[str, Any] | None:
-    """None unless the small model's columns lie in the large one's, however the two formulas spell them."""
-    if small.family != large.family or small.k >= large.k:
+def nested_test(small: Fit, large: Fit, gain: float) -> dict[str, Any] | None:
+    """None unless the small model's columns lie in the large one's, however the two formulas spell them.
+
+    `gain` is in log-likelihood.
+    """
+    if small.k >= large.k or not _differ_only_in_terms(small, large):
         return None
-    narrow, wide = small.design.matrix @ small.basis.t, large.design.matrix @ large.basis.t
+    narrow, wide = (large.rows.within(fit.design.matrix @ fit.basis.t) for fit in (small, large))
     combination = scipy.linalg.lstsq(wide, narrow, lapack_driver="gelsy", check_finite=False)[0]
     if (np.linalg.norm(narrow - wide @ combination, axis=0) > 1e-6 * np.linalg.norm(narrow, axis=0)).any():
         return None
     extra = large.k - small.k
     test = _f_test(large, _wald(large, np.linalg.qr(combination, mode="complete")[0][:, small.k :]), extra)
-    with np.errstate(all="ignore"):
-        ratio = large.n * np.log(np.float64(small.deviance) / large.deviance)
-    ratio = max(ratio if large.is_linear else small.deviance - large.deviance, 0)
+    ratio = max(2 * gain, 0)
     return {
         "nested_f": test["f"],
         "nested_p": test["p"],
@@ -80,6 +87,14 @@ def nested_test(small: Fit, large: Fit) -> dict[str, Any] | None:
         "nested_lr": float(ratio),
         "nested_lr_p": float(special.chdtrc(extra, ratio)),
     }
+
+
+def _differ_only_in_terms(small: Fit, large: Fit) -> bool:
+    def rest(fit: Fit) -> tuple[Any, ...]:
+        spec, formula = fit.model.spec, fit.design.formula
+        return spec.estimator, spec.garch, set(formula.absorbed), set(formula.random), sorted(map(str, formula.offsets))
+
+    return rest(small) == rest(large)
 
 
 def _wald_on_coefficients(fit: Fit, columns: list[int]) -> float:
@@ -90,20 +105,10 @@ def _wald_on_coefficients(fit: Fit, columns: list[int]) -> float:
 
 
 def _wald(fit: Fit, directions: np.ndarray) -> float:
-    """That the estimate is zero along orthonormal directions; NaN if the covariance cannot tell, as with few clusters.
-
-    statsmodels' wald_test works in the coefficients' own units, where it loses rank as the fit would.
-    """
-    covariance = fit.estimate.covariance
-    variances, axes = np.linalg.eigh(directions.T @ covariance @ directions)
-    if not len(variances) or variances[0] <= 1e-12 * np.trace(covariance):
-        return np.nan
-    return float(((fit.estimate.on_basis @ directions @ axes) ** 2 / variances).sum())
+    """That the estimate is zero along orthonormal directions."""
+    covariance = fit.covariance[: fit.k, : fit.k]
+    return wald(fit.estimate.on_basis @ directions, directions.T @ covariance @ directions, np.trace(covariance))
 
 
-def _f_test(fit: Fit, wald: float, df: int) -> dict[str, Any]:
-    if not df or np.isnan(wald):
-        return {"f": None, "p": None, "df": df}
-    wald = max(wald, 0.0)
-    p = special.chdtrc(df, wald) if fit.df is None else special.fdtrc(df, fit.df, wald / df)
-    return {"f": wald / df, "p": float(p), "df": df}
+def _f_test(fit: Fit, statistic: float, df: int) -> dict[str, Any]:
+    return f_test(statistic, df, fit.df)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from regmill.stats.covariance import FULL_LEVERAGE, Errors, robust_covariance
-from regmill.stats.fit import Fit
-from regmill.stats.influence import Influence, coefficients_without_groups, coefficients_without_row
+from regmill.analysis.influence import Influence, coefficients_without_groups, coefficients_without_row
+from regmill.estimators.covariance import FULL_LEVERAGE, Errors
+from regmill.estimators.fit import Fit
 
 MOST_READ_LEVELS = 12  # a factor with more is there to be held fixed
 # Each screen, and the measure that it looks at.
@@ -16,7 +16,7 @@ SCREENS = {"outlier": "standardized", "high_leverage": "leverage", "influential"
 def screen(fit: Fit, influence: Influence) -> dict[str, np.ndarray]:
     return {
         "outlier": np.abs(influence.standardized) > 2,
-        "high_leverage": fit.leverage > 2 * fit.k / fit.n,
+        "high_leverage": fit.leverage > 2 * (fit.k + fit.absorbed) / fit.n,
         "influential": influence.cooks > 4 / fit.n,
     }
 
@@ -37,11 +37,11 @@ def summarise(fit: Fit, influence: Influence, screens: dict[str, np.ndarray], na
     }
 
 
-def without_worst_row(fit: Fit, influence: Influence, names: Any) -> dict[str, Any] | None:
+def without_worst_row(fit: Fit, dfbetas: np.ndarray, names: Any) -> dict[str, Any] | None:
     """The worst row is the one that moves some slope by the most of its reported standard errors."""
     with np.errstate(all="ignore"):
-        slope = _largest(_judged(fit, _extreme(influence.dfbetas, 1) * fit.classical_errors / fit.errors))
-    row = None if slope is None else _largest(influence.dfbetas[slope])
+        slope = _largest(_judged(fit, _extreme(dfbetas, 1) * fit.classical_errors / fit.errors))
+    row = None if slope is None else _largest(dfbetas[slope])
     moves = None if row is None else _moves(fit, coefficients_without_row(fit, row))
     return moves and {"row": str(names[row])} | moves
 
@@ -57,8 +57,7 @@ def without_each_group(fit: Fit, codes: np.ndarray, names: list[str]) -> tuple[d
 
 
 def errors_if_clustered(fit: Fit, codes: np.ndarray) -> dict[str, float]:
-    covariance = robust_covariance(fit.basis.q, fit.pearson, Errors("cluster", codes))
-    errors = fit.with_covariance(covariance).errors
+    errors = fit.errors_under(fit.covariance_under(Errors("cluster", (codes,))))
     return dict(zip((one.key for one in fit.design.coefficients), errors.tolist(), strict=True))
 
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regmill.stats import binary
-from regmill.stats.covariance import FULL_LEVERAGE
-from regmill.stats.fit import Fit
+from regmill.config.estimators import Offer
+from regmill.estimators.covariance import FULL_LEVERAGE
+from regmill.estimators.fit import Fit
+from regmill.estimators.groups import is_nested
 
-_REFITTED_CELLS = 3_000_000  # rows times groups that a logit or probit may spend on exact refits
+_REFITTED_CELLS = 3_000_000  # rows times groups that may be spent on refits
 _LEAST_REFITS = 3
 
 
@@ -30,30 +31,50 @@ def measure_influence(fit: Fit) -> Influence:
         deleted = residuals / spare
         remaining = fit.deviance - residuals * deleted
         remaining[remaining <= 1e-12 * fit.deviance] = np.nan  # the other rows fit exactly
-        sigma_without = np.sqrt(remaining / (fit.n - fit.k - 1))
+        sigma_without = np.sqrt(remaining / (fit.df_resid - 1))
         standardized = residuals / np.sqrt(fit.dispersion * spare)
-        if fit.is_linear:
+        if fit.offers(Offer.SUM_OF_SQUARES):
             studentized = standardized * np.sqrt(fit.dispersion) / sigma_without
         else:
             studentized = np.sign(residuals) * np.sqrt(residuals**2 + leverage * fit.pearson**2 / spare)
-        cooks = (fit.pearson / spare) ** 2 * leverage / (fit.dispersion * fit.k)
+            studentized /= sigma_without if fit.kind.statistic == "t" else 1  # where the dispersion is estimated
+        cooks = (fit.pearson / spare) ** 2 * leverage / (fit.dispersion * (fit.k + fit.absorbed))
         scaled = deleted / sigma_without
         dfbetas = (t / np.linalg.norm(t, axis=1, keepdims=True)) @ fit.basis.q.T
         dfbetas *= scaled
     return Influence(standardized, studentized, cooks, scaled * np.sqrt(leverage), dfbetas)
 
 
+def first_order_shifts(fit: Fit) -> np.ndarray:
+    """Coefficients by rows, in classical errors. For ranking the rows of a fit that has no leverage."""
+    return (fit.basis.t / fit.classical_errors[:, None]) @ fit.scores()[:, : fit.k].T
+
+
 def coefficients_without_row(fit: Fit, row: int) -> np.ndarray:
-    if fit.is_linear:
-        return _downdate(fit, np.array([[row]]))[0]
-    return _refit(fit, np.arange(fit.n) != row)
+    if not fit.offers(Offer.SUM_OF_SQUARES, Offer.INFLUENCE) or fit.leverage[row] > FULL_LEVERAGE:
+        return fit.without(np.arange(fit.n) != row)
+    return fit.estimate.coefficients - fit.basis.t @ fit.basis.q[row] * (fit.pearson[row] / (1 - fit.leverage[row]))
 
 
 def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
     """Groups by coefficients; NaN where only that group identifies the coefficient. Code -1 is in no group.
 
-    A large logit or probit is refitted only for the groups that one Newton step ranks highest; the rest are NaN.
+    Where that takes refits and they are many, only the groups that move the estimate most to first order get one,
+    and the rest are NaN.
     """
+    absorbed = fit.effects.codes if fit.effects else ()
+    if fit.offers(Offer.SUM_OF_SQUARES) and all(is_nested(own, groups) for own in absorbed):
+        return _downdate_each(fit, groups)
+    sums = np.array([np.bincount(groups + 1, score)[1:] for score in fit.scores().T[: fit.k]])
+    moves = np.nan_to_num(np.abs(fit.basis.t @ sums).T / fit.errors).max(axis=1)
+    without = np.full((len(moves), fit.k), np.nan)
+    budget = _REFITTED_CELLS // (fit.n * fit.k + fit.refit_overhead)
+    for group in np.argsort(-moves, kind="stable")[: max(_LEAST_REFITS, budget)]:
+        without[group] = fit.without(groups != group)
+    return without
+
+
+def _downdate_each(fit: Fit, groups: np.ndarray) -> np.ndarray:
     order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
     sizes = np.bincount(groups[order])
     starts = np.cumsum(sizes) - sizes
@@ -61,13 +82,7 @@ def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
     for size in np.unique(sizes):  # groups of one size make one batch
         alike = np.flatnonzero(sizes == size)
         without[alike] = _downdate(fit, order[starts[alike, None] + np.arange(size)])
-    if fit.is_linear:
-        return without
-    moves = np.nan_to_num(np.abs(without - fit.estimate.coefficients) / fit.errors).max(axis=1)
-    exact = np.full_like(without, np.nan)
-    for group in np.argsort(-moves, kind="stable")[: max(_LEAST_REFITS, _REFITTED_CELLS // (fit.n * fit.k))]:
-        exact[group] = np.where(np.isnan(without[group]), np.nan, _refit(fit, groups != group))
-    return exact
+    return without
 
 
 def _downdate(fit: Fit, rows: np.ndarray) -> np.ndarray:
@@ -82,16 +97,3 @@ def _downdate(fit: Fit, rows: np.ndarray) -> np.ndarray:
     direction, coefficient = np.nonzero(np.abs(right[sets, directions] @ t.T) > 1e-7 * np.linalg.norm(t, axis=1))
     without[sets[direction], coefficient] = np.nan
     return without
-
-
-def _refit(fit: Fit, kept: np.ndarray) -> np.ndarray:
-    outcome = fit.design.outcome[kept]
-    columns = fit.design.matrix[kept] @ fit.basis.t  # nearly orthogonal, so their small Gram matrix tells their rank
-    variances, axes = np.linalg.eigh(columns.T @ columns)
-    real = variances > 1e-13 * variances[-1]
-    if outcome.min() == outcome.max() or len(outcome) <= real.sum():
-        return np.full(fit.k, np.nan)
-    rotation = axes[:, real] / np.sqrt(variances[real])
-    columns, weights = columns @ rotation, None if fit.weights is None else fit.weights[kept]
-    optimum = binary.maximise(fit.family, outcome, columns, weights, start=fit.linear[kept] @ columns)
-    return np.full(fit.k, np.nan) if optimum.doubtful else fit.basis.t @ rotation @ optimum.coefficients

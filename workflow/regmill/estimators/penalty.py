@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from regmill.problems import Problem
-from regmill.stats.basis import standardise
-from regmill.stats.design import Design
-from regmill.stats.folds import random_folds
+from regmill.estimators.basis import standardise
+from regmill.estimators.design import Design
+from regmill.estimators.fit import Estimate, Fit, Numbers
+from regmill.estimators.folds import random_folds
+from regmill.estimators.least_squares import total_squares
+from regmill.problems import Problem, blame
+from regmill.records.models import PenaltyPath, Shrinkage
 
 _PATH_POINTS = 80
 
@@ -21,6 +24,29 @@ class Shrunk:
     strengths: np.ndarray  # falling
     path: np.ndarray  # strengths by coefficients, per SD of each column
     errors: np.ndarray | None  # cross-validated mean squared error at each strength, and its standard error
+
+
+class Penalised(Fit):
+    """It has no basis and no covariance, since it may have more columns than rows."""
+
+    def solve(self) -> Estimate:
+        assert self.model.spec.penalty
+        with blame("penalty"):
+            shrunk = shrink(self.design, self.weights, self.model.spec.penalty, not self.model.only_predicts)
+        errors = None if shrunk.errors is None else shrunk.errors.tolist()
+        self.path = PenaltyPath(shrunk.strengths.tolist(), shrunk.path.T.tolist(), errors)
+        return Estimate(shrunk.coefficients, shrunk.coefficients, nuisance=np.array([shrunk.strength]))
+
+    def directions(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix
+
+    def measures(self) -> Numbers:
+        return {
+            "k": int(np.count_nonzero(self.estimate.coefficients[1:])) + 1,
+            "df_resid": None,
+            "r2": 1 - self.deviance / total_squares(self.rows, True),
+            "lambda": float(self.estimate.nuisance[0]),
+        }
 
 
 class _Problem:
@@ -52,9 +78,9 @@ class _Problem:
         return np.column_stack([self.means[-1] - slopes @ self.means[1:-1], slopes]) + 0.0  # no negative zeros
 
 
-def shrink(design: Design, weights: np.ndarray | None, penalty: dict[str, Any], with_path: bool = True) -> Shrunk:
+def shrink(design: Design, weights: np.ndarray | None, penalty: Shrinkage, with_path: bool = True) -> Shrunk:
     problem = _Problem(design.matrix, design.outcome, weights)
-    kind, strength, errors = penalty["kind"], penalty["lambda"], None
+    kind, strength, errors = penalty.kind, penalty.strength, None
     top = max(np.abs(problem.x.T @ problem.y).max(), 1e-300) if kind == "lasso" else 1e3
     decades = 7 if kind == "ridge" else 4 if len(design.matrix) > design.matrix.shape[1] else 2
     strengths = top * np.logspace(0, -decades, _PATH_POINTS)
@@ -62,22 +88,22 @@ def shrink(design: Design, weights: np.ndarray | None, penalty: dict[str, Any], 
         errors = _cross_validate(design, weights, penalty, strengths)
         best = int(np.argmin(errors[0]))
         near = errors[0] <= errors[0, best] + errors[1, best]
-        strength = strengths[int(np.argmax(near)) if penalty["rule"] == "1se" else best]
+        strength = strengths[int(np.argmax(near)) if penalty.rule == "1se" else best]
     coefficients = problem.in_units(problem.solve(kind, np.array([strength]), 1e-13))[0]
     path = problem.solve(kind, strengths, 1e-7) if with_path else np.zeros((0, 0))
     return Shrunk(float(strength), coefficients, strengths, path, errors)
 
 
 def _cross_validate(
-    design: Design, weights: np.ndarray | None, penalty: dict[str, Any], strengths: np.ndarray
+    design: Design, weights: np.ndarray | None, penalty: Shrinkage, strengths: np.ndarray
 ) -> np.ndarray:
-    folds = random_folds(np.arange(len(design.outcome)), penalty["folds"], penalty["seed"])
+    folds = random_folds(np.arange(len(design.outcome)), penalty.folds, penalty.seed)
     weights = np.ones(len(folds)) if weights is None else weights
     errors, shares = [], []
-    for fold in range(penalty["folds"]):
+    for fold in range(penalty.folds):
         held = folds == fold
         problem = _Problem(design.matrix[~held], design.outcome[~held], weights[~held])
-        predicted = design.matrix[held] @ problem.in_units(problem.solve(penalty["kind"], strengths, 1e-7)).T
+        predicted = design.matrix[held] @ problem.in_units(problem.solve(penalty.kind, strengths, 1e-7)).T
         errors.append(np.average((predicted - design.outcome[held, None]) ** 2, axis=0, weights=weights[held]))
         shares.append(weights[held].sum())
     mean = np.average(errors, axis=0, weights=shares)

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from regmill import limits
+from regmill.analysis.candidates import Candidates, LikelihoodCandidates, LinearCandidates, Subset
+from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
+from regmill.estimators.basis import orthonormalise
+from regmill.estimators.design import Design
+from regmill.estimators.fit import Fit
+from regmill.estimators.least_squares import total_squares
 from regmill.problems import Problem
-from regmill.stats.basis import orthonormalise
-from regmill.stats.binary import refuse_separation
-from regmill.stats.candidates import BinaryCandidates, Candidates, LinearCandidates, Subset
-from regmill.stats.design import Design
+from regmill.records.models import Search as Rules
 
 
 class Unidentified(Problem):
@@ -37,34 +39,25 @@ class Stability:
 
 
 class Search:
-    def __init__(
-        self,
-        design: Design,
-        family: str,
-        weights: np.ndarray | None,
-        rules: dict[str, Any],
-        rows: np.ndarray | None = None,
-    ) -> None:
-        self.design, self.rules, self.is_linear = design, rules, family == "gaussian"
-        self.candidates: Candidates = (
-            LinearCandidates(design, weights, rows)
-            if self.is_linear
-            else BinaryCandidates(design, weights, rows, family)
-        )
+    def __init__(self, fit: Fit, rules: Rules, rows: np.ndarray | None = None) -> None:
+        design = fit.design
+        self.design, self.rules, self.is_linear = design, rules, fit.offers(Offer.SUM_OF_SQUARES)
+        self.candidates: Candidates = (LinearCandidates if self.is_linear else LikelihoodCandidates)(fit, rows)
+        self.other_parameters = fit.other_parameters - (fit.kind.has_scale and not rules.count_sigma)
         factors = [frozenset(term) for term in design.formula.terms]
         self.widest = frozenset(range(len(factors)))
         self.below = [frozenset(i for i, other in enumerate(factors) if other < own) for own in factors]
-        kept = {i for i, term in enumerate(design.formula.terms) if term_name(term) in rules["keep"]}
+        kept = {i for i, term in enumerate(design.formula.terms) if term_name(term) in rules.keep}
         self.kept = frozenset(kept.union(*(self.below[term] for term in kept)))
 
     def run(self) -> tuple[Subset, list[Step]]:
-        start = self.widest if self.rules["method"] == "backward" else self.kept
+        start = self.widest if self.rules.method == "backward" else self.kept
         if np.isinf(loss := self.candidates.loss(start)):
             raise Unidentified("the rows cannot identify the model that the search starts from. Use fewer terms.")
-        return self.best_subset() if self.rules["method"] == "best_subset" else self.walk(start, loss)
+        return self.best_subset() if self.rules.method == "best_subset" else self.walk(start, loss)
 
     def walk(self, terms: Subset, loss: float) -> tuple[Subset, list[Step]]:
-        by_p = self.rules["criterion"] == "p"
+        by_p = self.rules.criterion == "p"
         size = self.candidates.size
         path = [Step("start", None, terms, size(terms), None if by_p else self.shown(loss, size(terms)))]
         while moves := self.moves(terms):
@@ -78,9 +71,9 @@ class Search:
 
     def moves(self, terms: Subset) -> list[int]:
         needed = self.kept.union(*(self.below[term] for term in terms))
-        drops = sorted(terms - needed) if self.rules["method"] != "forward" else []
+        drops = sorted(terms - needed) if self.rules.method != "forward" else []
         adds = [term for term in sorted(self.widest - terms) if self.below[term] <= terms]
-        return drops + (adds if self.rules["method"] != "backward" else [])
+        return drops + (adds if self.rules.method != "backward" else [])
 
     def move_by_score(self, terms: Subset, loss: float, losses: dict[int, float]) -> tuple[int | None, float | None]:
         size = self.candidates.size
@@ -100,10 +93,10 @@ class Search:
                 p = special.fdtrc(df, spare, gain / df) if self.is_linear else special.chdtrc(df, gain)
                 tests[move] = (float(p), -gain)  # the gain ranks p-values that underflow to zero
         weakest = max((move for move in tests if move in terms), key=tests.__getitem__, default=None)
-        if weakest is not None and tests[weakest][0] > self.rules["p_remove"]:
+        if weakest is not None and tests[weakest][0] > (self.rules.p_remove or 1):
             return weakest, tests[weakest][0]
         strongest = min((move for move in tests if move not in terms), key=tests.__getitem__, default=None)
-        if strongest is not None and tests[strongest][0] < self.rules["p_enter"]:
+        if strongest is not None and tests[strongest][0] < (self.rules.p_enter or 0):
             return strongest, tests[strongest][0]
         return None, None
 
@@ -133,36 +126,39 @@ class Search:
 
     def score(self, loss: float, k: int) -> float:
         """Lower is better."""
-        n, criterion = self.candidates.n, self.rules["criterion"]
+        n, criterion = self.candidates.n, self.rules.criterion
         if criterion == "adj_r2":
             return n * np.log(loss / (n - k))
-        parameters = k + (self.is_linear and self.rules.get("count_sigma", False))
+        parameters = k + self.other_parameters
         return self.candidates.minus_two_loglik(loss) + parameters * (2 if criterion == "aic" else np.log(n))
 
     def shown(self, loss: float, k: int) -> float:
-        if self.rules["criterion"] != "adj_r2":
+        if self.rules.criterion != "adj_r2":
             return float(self.score(loss, k))
         n = self.candidates.n
-        return 1 - loss / (n - k) / (self.candidates.loss(frozenset()) / (n - 1))
+        return 1 - loss / (n - k) / (total_squares(self.candidates.rows, True) / (n - 1))
 
 
-def select_terms(
-    design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any]
-) -> tuple[Subset, list[Step]]:
-    _require_margins(design)
-    search = Search(design, family, weights, rules)
-    if (
-        family != "gaussian"
-        and np.isinf(search.candidates.loss(search.widest))
-        and len(design.matrix) > design.matrix.shape[1]
-    ):
-        refuse_separation(design)  # the search would pass over the very term that predicts best
+def select_terms(fit: Fit, rules: Rules) -> tuple[Subset, list[Step]]:
+    """`fit` is of the widest model, and is never solved."""
+    _require_margins(fit.design)
+    fit.check()
+    search = Search(fit, rules)
+    if not search.is_linear and np.isinf(search.candidates.loss(search.widest)) and fit.n > fit.k:
+        fit.refuse_separation()  # the search would pass over the very term that predicts best
     try:
-        return search.run()
+        chosen, path = search.run()
     except Unidentified:
-        if rules["method"] == "backward":
-            orthonormalise(design, weights)  # names the collinear columns, if that is the cause
+        if rules.method == "backward":
+            orthonormalise(
+                fit.design, fit.weights, fit.rows.effects
+            )  # names the collinear columns, if that is the cause
         raise
+    if not chosen and fit.absorbed:
+        raise Problem(
+            "the search chose no term beside the absorbed effects, which leaves nothing to report. Keep one.", "keep"
+        )
+    return chosen, path
 
 
 def _require_margins(design: Design) -> None:
@@ -175,15 +171,13 @@ def _require_margins(design: Design) -> None:
                 raise Problem(f"a search over {name} needs {':'.join(margin)} among its terms. Add it.", "formula")
 
 
-def measure_stability(
-    design: Design, family: str, weights: np.ndarray | None, rules: dict[str, Any], resamples: int, seed: int
-) -> Stability:
+def measure_stability(fit: Fit, rules: Rules, resamples: int, seed: int) -> Stability:
     """Repeats the search on bootstrap resamples of the rows."""
-    random, n = np.random.default_rng(seed), len(design.outcome)
+    random, n = np.random.default_rng(seed), fit.n
     chosen: Counter[Subset] = Counter()
     unidentified = 0
     for _ in range(resamples):
-        search = Search(design, family, weights, rules, np.sort(random.integers(n, size=n)))
+        search = Search(fit, rules, np.sort(random.integers(n, size=n)))
         unidentified += bool(np.isinf(search.candidates.loss(search.widest)))
         try:
             chosen[search.run()[0]] += 1

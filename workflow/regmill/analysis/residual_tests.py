@@ -12,9 +12,10 @@ import numpy as np
 from scipy import special, stats
 from statsmodels.stats import stattools
 
+from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
-from regmill.stats.covariance import Sequence
-from regmill.stats.fit import Fit
+from regmill.estimators.covariance import Sequence
+from regmill.estimators.fit import Fit
 
 Result = dict[str, Any]
 _SHAPIRO_ROWS = 5000
@@ -28,22 +29,22 @@ class NotApplicable(Exception):
 
 def run_residual_tests(fit: Fit, sequence: Sequence) -> dict[str, Result]:
     results = {}
-    for name, test in TESTS.items():
+    for name, (test, need) in TESTS.items():
         try:
-            if not fit.is_linear and test is not _curvature:
-                raise NotApplicable(f"it is a test for least squares, not for a {fit.family}")
+            if not fit.offers(need):
+                raise NotApplicable(f"it needs {need}, which this model does not have")
             if fit.deviance == 0:
                 raise NotApplicable("the model fits exactly")
             results[name] = test(fit, sequence)
         except NotApplicable as reason:
             results[name] = {"statistic": None, "p": None, "reason": str(reason)}
-    return results
+    return results | fit.own_tests()
 
 
 def _reset(fit: Fit, _: Sequence) -> Result:
     added = _unexplained(fit, np.array(list(_fitted_powers(fit))))
     explained, df = _explained(added @ added.T, added @ fit.pearson, 1e-16)
-    spare = fit.n - fit.k - df
+    spare = fit.df_resid - df
     if not df or spare < 1:
         raise NotApplicable("the model already holds every power of its fitted values")
     statistic = explained / df / (max(fit.deviance - explained, 1e-16 * fit.deviance) / spare)
@@ -69,7 +70,7 @@ def _curvature(fit: Fit, _: Sequence) -> Result:
     usable = np.flatnonzero(lengths > 1e-16)
     if not len(usable):
         raise NotApplicable("the model has no numeric predictor that could bend")
-    statistics = scores[usable] / (spreads if fit.is_linear else lengths)[usable].clip(1e-300)
+    statistics = scores[usable] / (lengths if fit.kind.outcome == "binary" else spreads)[usable].clip(1e-300)
     # A named predictor is more use than the fitted values, so it wins when the two are close.
     best = int(np.argmax(statistics * np.where(usable < 2, 0.8, 1)))
     return {
@@ -81,14 +82,14 @@ def _curvature(fit: Fit, _: Sequence) -> Result:
 
 
 def _fitted_powers(fit: Fit) -> Iterator[np.ndarray]:
-    fitted = _centred(fit.linear, fit)
+    fitted = _centred(fit.index, fit)
     square = fitted * fitted * fit.root_information
     yield square
     yield square * fitted
 
 
 def _centred(values: np.ndarray, fit: Fit) -> np.ndarray:
-    shifted = values - values.mean() if fit.design.formula.intercept else values
+    shifted = values - values.mean() if fit.design.formula.has_constant else values
     largest = np.abs(shifted).max()
     return shifted / largest if largest > 1e-12 * abs(values[0]) else np.zeros(len(values))
 
@@ -96,6 +97,9 @@ def _centred(values: np.ndarray, fit: Fit) -> np.ndarray:
 def _unexplained(fit: Fit, rows: np.ndarray) -> np.ndarray:
     """Each row, scaled to unit length, less its projection on the design."""
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-300)[:, None]
+    if fit.effects:
+        for row in rows:
+            row -= fit.effects.explained(row / fit.root_information) * fit.root_information
     rows -= (rows @ fit.basis.q) @ fit.basis.q.T
     return rows
 
@@ -150,7 +154,7 @@ def _lagrange(statistic: float, df: int) -> Result:
 
 
 def _jarque_bera(fit: Fit, _: Sequence) -> Result:
-    statistic, p, skewness, kurtosis = map(float, stattools.jarque_bera(fit.pearson))
+    statistic, p, skewness, kurtosis = map(float, stattools.jarque_bera(fit.pearson / np.sqrt(fit.dispersion)))
     return {"statistic": statistic, "p": p, "skewness": skewness, "kurtosis": kurtosis}
 
 
@@ -165,6 +169,8 @@ def _pairs(fit: Fit, sequence: Sequence) -> tuple[np.ndarray, np.ndarray]:
     """Each residual that has one before it, and that one."""
     if np.count_nonzero(sequence.follows) < 3:
         raise NotApplicable("too few rows follow one another")
+    if fit.effects:
+        raise NotApplicable("absorbed effects tie the residuals of a group to one another")
     ordered = fit.pearson[sequence.order]
     return ordered[sequence.follows], ordered[:-1][sequence.follows[1:]]
 
@@ -192,19 +198,19 @@ def _arch(fit: Fit, sequence: Sequence) -> Result:
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first - first.mean(), second - second.mean()
+    first, second = ((values - values.mean()) / (np.ptp(values) or 1) for values in (first, second))
     lengths = np.sqrt(first @ first) * np.sqrt(second @ second)
     return float(first @ second / lengths) if lengths else 0.0
 
 
-TESTS: dict[str, Callable[[Fit, Sequence], Result]] = {
-    "reset": _reset,
-    "curvature": _curvature,
-    "breusch_pagan": _breusch_pagan,
-    "white": _white,
-    "jarque_bera": _jarque_bera,
-    "shapiro_wilk": _shapiro_wilk,
-    "durbin_watson": _durbin_watson,
-    "breusch_godfrey": _breusch_godfrey,
-    "arch": _arch,
+TESTS: dict[str, tuple[Callable[[Fit, Sequence], Result], Offer]] = {  # each with what it needs of a fit
+    "reset": (_reset, Offer.SUM_OF_SQUARES),
+    "curvature": (_curvature, Offer.INFLUENCE),
+    "breusch_pagan": (_breusch_pagan, Offer.SUM_OF_SQUARES),
+    "white": (_white, Offer.SUM_OF_SQUARES),
+    "jarque_bera": (_jarque_bera, Offer.NORMAL_RESIDUALS),
+    "shapiro_wilk": (_shapiro_wilk, Offer.NORMAL_RESIDUALS),
+    "durbin_watson": (_durbin_watson, Offer.SUM_OF_SQUARES),
+    "breusch_godfrey": (_breusch_godfrey, Offer.SUM_OF_SQUARES),
+    "arch": (_arch, Offer.NORMAL_RESIDUALS),
 }

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import scipy.linalg
 
-from regmill.stats import binary
-from regmill.stats.basis import standardise
-from regmill.stats.design import Design
+from regmill.estimators.basis import standardise
+from regmill.estimators.fit import Fit, Optimum
 
 Subset = frozenset[int]
 _DEPENDENT = 1e-9
@@ -15,23 +14,29 @@ _BATCH = 1 << 13
 
 
 class Candidates:
-    """`loss` is the residual sum of squares or the deviance; it is infinite for a subset that cannot be fitted."""
+    """`loss` is the residual sum of squares or −2 loglik; it is infinite for a subset that cannot be fitted."""
 
-    def __init__(self, design: Design, weights: np.ndarray | None, rows: np.ndarray | None = None) -> None:
-        """`rows` picks a resample, with repeats."""
-        taken = slice(None) if rows is None else rows
-        self.term_columns = design.term_columns
-        self.outcome = design.outcome[taken]
-        self.matrix = design.matrix[taken]
-        self.weights = None if weights is None else weights[taken]
-        self.n = len(self.outcome)
+    def __init__(self, fit: Fit, rows: np.ndarray | None = None) -> None:
+        """`fit` is of the widest model, and need not be solved. `rows` picks a resample, with repeats."""
+        self.fit, self.rows = fit, fit.rows if rows is None else fit.rows.take(rows)
+        self.matrix, self.term_columns = (
+            fit.design.matrix if rows is None else fit.design.matrix[rows],
+            fit.design.term_columns,
+        )
+        if fit.rows.effects:  # a constant column stands for them, so that every subset has a first column
+            self.matrix = np.column_stack([np.ones(fit.n), fit.rows.within(self.matrix)])
+            lost = np.append(False, np.ptp(self.matrix[:, 1:], axis=0) <= 1e-7 * np.ptp(fit.design.matrix, axis=0))
+            self.matrix[:, lost] = 0
+            self.term_columns = [[column + 1 for column in columns] for columns in self.term_columns]
+        self.n = len(self.matrix)
         self.distinct_rows = self.n if rows is None else np.count_nonzero(np.bincount(rows))
+        self.distinct_rows -= max(fit.absorbed - 1, 0)
 
     def columns(self, terms: Iterable[int]) -> list[int]:
         return [0, *(column for term in sorted(terms) for column in self.term_columns[term])]
 
     def size(self, terms: Subset) -> int:
-        return 1 + sum(len(self.term_columns[term]) for term in terms)
+        return (self.fit.absorbed or 1) + sum(len(self.term_columns[term]) for term in terms)
 
     def loss(self, terms: Subset) -> float:
         raise NotImplementedError
@@ -60,34 +65,36 @@ class Candidates:
         return (q, r) if np.abs(np.diag(r)).min() > _DEPENDENT else None
 
 
-class BinaryCandidates(Candidates):
-    def __init__(self, design: Design, weights: np.ndarray | None, rows: np.ndarray | None, family: str) -> None:
-        super().__init__(design, weights, rows)
-        self.family = family
+class LikelihoodCandidates(Candidates):
+    def __init__(self, fit: Fit, rows: np.ndarray | None) -> None:
+        super().__init__(fit, rows)
         self.scaled = standardise(self.matrix, None, True)[0]
         self.known: dict[Subset, float] = {}
-        self.linear = np.zeros(self.n)  # the last optimum, from which the next one is near
+        self.latest: Optimum | None = None  # from which the next optimum is near
 
     def loss(self, terms: Subset) -> float:
         if terms not in self.known:
             self.known[terms] = np.inf
             if factors := self._factorise(self.scaled[:, self.columns(terms)]):
-                optimum = binary.maximise(self.family, self.outcome, factors[0], self.weights, self.linear @ factors[0])
-                if not optimum.doubtful:
-                    self.known[terms], self.linear = -2 * optimum.loglik, factors[0] @ optimum.coefficients
+                optimum = self.fit.maximise(
+                    self.rows, factors[0][:, 1:] if self.rows.effects else factors[0], self.latest
+                )
+                if not optimum.doubtful and np.isfinite(optimum.loglik):
+                    self.known[terms], self.latest = -2 * optimum.loglik, optimum
         return self.known[terms]
 
 
 class LinearCandidates(Candidates):
     """One QR of the widest design with its outcome; every subset is then a problem with k + 1 rows."""
 
-    def __init__(self, design: Design, weights: np.ndarray | None, rows: np.ndarray | None) -> None:
-        super().__init__(design, weights, rows)
-        columns, _, lengths = standardise(np.column_stack([self.matrix, self.outcome]), self.weights, True)
+    def __init__(self, fit: Fit, rows: np.ndarray | None) -> None:
+        super().__init__(fit, rows)
+        outcome, weights = self.rows.within(self.rows.outcome), self.rows.weights
+        columns, _, lengths = standardise(np.column_stack([self.matrix, outcome]), weights, True)
         factor = scipy.linalg.qr(columns, mode="raw", overwrite_a=True, check_finite=False)[1]
         self.x, self.y = factor[:, :-1], factor[:, -1] * lengths[-1]
         self.floor = max(1e-24 * float(self.y @ self.y), 1e-300)
-        self.log_weights = 0.0 if self.weights is None else float(np.log(self.weights).sum())
+        self.log_weights = 0.0 if weights is None else float(np.log(weights).sum())
 
     def minus_two_loglik(self, loss: float) -> float:
         return self.n * (np.log(2 * np.pi * loss / self.n) + 1) - self.log_weights

@@ -1,19 +1,19 @@
-"""Slopes that no single coefficient gives: within an interaction, and on the probability scale."""
+"""Slopes that no single coefficient gives: within an interaction, and on the outcome's scale."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from regmill.analysis.inference import contrast_errors, infer
 from regmill.config.columnwise import as_text
 from regmill.config.expression import Node
 from regmill.config.formula import factor_key, term_key
 from regmill.config.names import slug
+from regmill.estimators.design import Design, Values, is_dummy
+from regmill.estimators.fit import Fit
 from regmill.problems import Problem
-from regmill.stats import binary
-from regmill.stats.design import Design, Values
-from regmill.stats.fit import Fit
-from regmill.stats.inference import contrast_errors, infer
 
 _MOST_LEVELS = 50
 
@@ -75,14 +75,35 @@ def _moderator_points(design: Design, moderator: Node) -> list[tuple[str, Any, f
 def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
     """Per column, through every term that uses it; statsmodels would treat x, I(x**2) and x:z as unrelated."""
     design, effects = fit.design, dict[str, np.ndarray]()
+    shares = np.full(fit.n, 1 / fit.n) if fit.weights is None else fit.weights / fit.weights.sum()
+
+    def mean_at(linear: np.ndarray, columns: list[int], change: np.ndarray) -> np.ndarray:
+        """The mean outcome and its gradient, where some columns of the design have changed."""
+        slope = shares * fit.slope(linear)
+        if fit.effects:  # they follow the coefficients, so only what they leave of the columns counts
+            gradient = (slope / fit.root_information.clip(1e-150)) @ fit.basis.q
+        else:
+            gradient = fit.directions(slope @ design.matrix)
+        gradient += slope @ change @ fit.basis.t[columns]
+        return np.concatenate([[shares @ fit.mean(linear)], gradient, shares @ fit.ancillary_slopes(linear)])
 
     def average(name: str, values: Any) -> np.ndarray:
-        """The mean probability with the column set to these values, and its gradient."""
-        matrix = design.encode(design.values_for(design.frame.assign(**{name: values})), fit.n)
-        linear = matrix @ fit.estimate.coefficients
-        weights = np.full(fit.n, 1 / fit.n) if fit.weights is None else fit.weights / fit.weights.sum()
-        slope = weights * np.exp(binary.log_density(fit.family, linear))
-        return np.append(weights @ binary.probability(fit.family, linear), slope @ matrix)
+        """With the column set to these values."""
+        columns = [at for at, members in enumerate(design.columns) if any(name in m.factor.names() for m in members)]
+        changed = design.encode(design.values_for(design.frame.assign(**{name: values})), fit.n, columns)
+        changed -= design.matrix[:, columns]
+        return mean_at(fit.linear + changed @ fit.estimate.coefficients[columns], columns, changed)
+
+    @cache
+    def along_linear() -> np.ndarray:
+        step, nothing = 1e-5 * fit.link_scale, np.zeros((fit.n, 0))
+        return (mean_at(fit.linear + step, [], nothing) - mean_at(fit.linear - step, [], nothing)) / (2 * step)
+
+    def plain_slope(at: int) -> np.ndarray:
+        """Of a column that enters only as itself, and so moves the linear predictor alike in every row."""
+        effect = fit.estimate.coefficients[at] * along_linear()
+        effect[1 : 1 + fit.k] += along_linear()[0] * fit.basis.t[at]
+        return effect
 
     for name in design.formula.predictors:
         column, key = design.frame[name], factor_key(Node("name", name))
@@ -95,8 +116,11 @@ def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
                 base = average(name, by_level[levels[0]])
                 effects |= {f"{slug(key)}_{slug(one)}": average(name, by_level[one]) - base for one in levels[1:]}
         elif column.dtype.kind in "fi" and not any(factor in design.levels for factor in users):
-            if column.isin([0, 1]).all():
+            terms = [at for at, term in enumerate(design.formula.terms) if set(term) & set(users)]
+            if is_dummy(column.to_numpy()):
                 effects[key] = average(name, 1.0) - average(name, 0.0)
+            elif [design.formula.terms[at] for at in terms] == [(Node("name", name),)]:
+                effects[key] = plain_slope(design.term_columns[terms[0]][0])
             elif not any(design.form(factor) == "dummy" for factor in users):  # a step has no slope
                 step = _step(column)
                 try:
@@ -106,7 +130,7 @@ def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
     if not effects:
         return {}
     table = np.array(list(effects.values()))
-    return dict(zip(effects, infer(table[:, 0], contrast_errors(fit, table[:, 1:]), None), strict=True))
+    return dict(zip(effects, infer(table[:, 0], fit.errors_along(table[:, 1:]), fit.df), strict=True))
 
 
 def _step(column: pd.Series) -> float:

@@ -1,0 +1,166 @@
+"""Fixed effects that are swept out of each column, so that their dummies never exist.
+
+The set with most levels is swept out exactly, by its means. What is left for the other sets is a small sparse system,
+which scipy solves by conjugate gradients.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+import xxhash
+from scipy import sparse
+
+from regmill.estimators.groups import is_nested, recode
+from regmill.problems import Problem
+
+_LEVERAGE_LEVELS, _LEVERAGE_WORK = 3000, 3e9  # of the smaller sets; and those levels times the rows
+_REMEMBERED_CELLS = 4_000_000
+
+
+class Effects:
+    """The values of all the sets' levels lie in one array, the largest set first."""
+
+    def __init__(self, codes: Sequence[np.ndarray], weights: np.ndarray | None) -> None:
+        self.codes, self.weights = codes, weights
+        self.sizes = [int(own.max()) + 1 for own in codes]
+        self.order = sorted(range(len(codes)), key=lambda index: -self.sizes[index])
+        self.first, *self.others = (codes[index] for index in self.order)
+        self.totals = np.bincount(self.first, weights).astype(float)
+        self.parameters = sum(self.sizes) - len(codes) + 1
+        self._ends = np.cumsum([self.sizes[index] for index in self.order])[:-1]
+        self._known: dict[bytes, np.ndarray] = {}
+
+    def weighted(self, weights: np.ndarray | None) -> "Effects":
+        return Effects(self.codes, weights)
+
+    def take(self, rows: np.ndarray) -> "Effects":
+        return Effects([recode(own[rows]) for own in self.codes], None if self.weights is None else self.weights[rows])
+
+    def parameters_beside(self, clusters: Sequence[np.ndarray]) -> int:
+        """Effects that are nested in a cluster cost its correction nothing."""
+        apart = (not any(is_nested(own, cluster) for cluster in clusters) for own in self.codes)
+        return 1 + sum(size - 1 for size, counts in zip(self.sizes, apart, strict=True) if counts)
+
+    def explained(self, column: np.ndarray) -> np.ndarray:
+        return self.at(self.levels(column))
+
+    def levels(self, column: np.ndarray) -> np.ndarray:
+        """The effects that fit a column best. Many models share a column, so these are remembered."""
+        if not self.others:
+            return self.solve(column)
+        if (known := self._known.get(key := _digest(column))) is None:
+            if len(self._known) * self.parameters > _REMEMBERED_CELLS:
+                self._known.clear()
+            known = self._known[key] = self.solve(column)
+        return known
+
+    def at(self, levels: np.ndarray, codes: Sequence[np.ndarray] | None = None) -> np.ndarray:
+        """Each row's sum of effects."""
+        rows = [(codes or self.codes)[index] for index in self.order]
+        total, *others = (values.take(own) for values, own in zip(np.split(levels, self._ends), rows, strict=True))
+        for other in others:
+            total += other
+        return total
+
+    def solve(self, column: np.ndarray, roughly: bool = False) -> np.ndarray:
+        centre = column.mean()
+        centred = column - centre
+        weighted = centred if self.weights is None else centred * self.weights
+        means = np.bincount(self.first, weighted) / self.totals
+        if not self.others:
+            return means + centre
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        across, back, within, scale = self._system
+        target = np.concatenate([np.bincount(own, weighted) for own in self.others]) - back @ means
+
+        def times(values: np.ndarray) -> np.ndarray:
+            return scale * (within @ (scale * values) - back @ (across @ (scale * values) / self.totals))
+
+        system, floor = LinearOperator(within.shape, times, dtype=float), 1e-12 * np.sqrt(weighted @ centred)
+        rest, unfinished = cg(system, scale * target, rtol=1e-3 if roughly else 0.0, atol=floor, maxiter=20_000)
+        if unfinished:
+            raise Problem("the absorbed effects did not converge: few rows link their levels. Absorb fewer sets.")
+        rest = scale * rest
+        return np.concatenate([means + centre - across @ rest / self.totals, rest])
+
+    @cached_property
+    def _stacked(self) -> list[np.ndarray]:
+        """The smaller sets' codes, numbered on from one set to the next."""
+        return [own + (end - self._ends[0]) for own, end in zip(self.others, self._ends, strict=True)]
+
+    @cached_property
+    def _system(self) -> tuple[sparse.coo_array, sparse.coo_array, sparse.sparray, np.ndarray]:
+        """The weight in each pair of levels: the largest set by the rest, its transpose, and the rest by the rest."""
+        size = sum(self.sizes) - len(self.totals)
+        weights = np.ones(len(self.first)) if self.weights is None else self.weights
+
+        def pairs(sets: list[tuple[np.ndarray, np.ndarray]], height: int) -> sparse.coo_array:
+            places = tuple(np.concatenate(side, dtype=np.int32) for side in zip(*sets, strict=True))
+            return sparse.coo_array((np.tile(weights, len(sets)), places), (height, size))
+
+        across = pairs([(self.first, own) for own in self._stacked], len(self.totals))
+        diagonal = np.concatenate([np.bincount(own, weights) for own in self.others])
+        within = sparse.diags_array(diagonal)
+        if mixed := [(one, other) for one in self._stacked for other in self._stacked if one is not other]:
+            within = within + pairs(mixed, size).tocsr()
+        return across, across.T, within, diagonal**-0.5
+
+    @property
+    def has_leverage(self) -> bool:
+        """Its cost grows with the rows times the levels of all sets but the largest."""
+        levels = sum(self.sizes) - len(self.totals)
+        return levels <= _LEVERAGE_LEVELS and levels * len(self.first) <= _LEVERAGE_WORK
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        """The effects' share in each row's leverage."""
+        share = 1 / self.totals[self.first]
+        if self.others:
+            shares, inverse = self._inverse
+            for one in self._stacked:
+                for other in self._stacked:
+                    share += inverse[one, other]
+            order = np.argsort(self.first, kind="stable")
+            starts, step = np.append(0, np.cumsum(np.bincount(self.first))), max(1, 200_000 // len(inverse))
+            for low in range(0, len(self.totals), step):
+                block = shares[low : low + step]
+                pulled, rows = block @ inverse, order[starts[low] : starts[min(low + step, len(self.totals))]]
+                local = self.first[rows] - low
+                owners = np.repeat(np.arange(len(pulled)), np.diff(block.indptr))
+                own_part = np.bincount(owners, block.data * pulled[owners, block.indices])
+                share[rows] += own_part[local] - 2 * sum(pulled[local, own[rows]] for own in self._stacked)
+        return share if self.weights is None else share * self.weights
+
+    @cached_property
+    def _inverse(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """How each level of the largest set is shared among the other levels, and the inverse of their system."""
+        across, _, within, scale = self._system
+        across = across.tocsr()
+        shares = sparse.diags_array(1 / self.totals) @ across
+        system = (within - across.T @ shares).toarray() * np.outer(scale, scale)
+        # Levels that only repeat others are left out, which changes no leverage.
+        factor, order, rank, _ = scipy.linalg.lapack.dpstrf(system, tol=1e-10)
+        inverse = np.zeros_like(system)
+        if rank and factor[0, 0] > 1e-5:
+            kept = order[:rank] - 1
+            inverse[np.ix_(kept, kept)] = scipy.linalg.cho_solve((factor[:rank, :rank], False), np.eye(rank))
+        return shares, inverse * np.outer(scale, scale)
+
+
+_latest: dict[bytes, Effects] = {}
+
+
+def shared_effects(codes: Sequence[np.ndarray], weights: np.ndarray | None) -> Effects:
+    """The same object for one model after another on the same groups. The key is their content, so none goes stale."""
+    key = b"".join([*map(_digest, codes), b"" if weights is None else b"by" + _digest(weights)])
+    if key not in _latest:
+        _latest.clear()
+        _latest[key] = Effects(codes, weights)
+    return _latest[key]
+
+
+def _digest(values: np.ndarray) -> bytes:
+    return xxhash.xxh3_128_digest(np.ascontiguousarray(values).data)

@@ -1,0 +1,97 @@
+"""Least squares, weighted or not, with or without absorbed effects."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from statsmodels.regression.linear_model import OLS, WLS, RegressionResults
+
+from regmill.estimators.fit import Estimate, Fit, Numbers, Optimum
+from regmill.estimators.model import Rows
+
+_EXACT = 1e-26  # a residual sum of squares this small beside the outcome's is rounding alone
+_EXACT_WITHIN = 1e-20  # absorbed effects are found by iteration
+_TALL_CELLS = 40_000
+
+
+class LeastSquares(Fit):
+    other_parameters = 1
+
+    @cached_property
+    def _within(self) -> np.ndarray:
+        return self.rows.within(self.design.outcome)
+
+    def _regression(self) -> Any:
+        """statsmodels' results, on the basis."""
+        q, intercept = self.basis.q, self.design.formula.intercept
+        if self.weights is None:
+            model = OLS(self._within, q, hasconst=intercept)
+        else:
+            model = WLS(self._within, q / self.rows.root_weights[:, None], self.weights, hasconst=intercept)
+        model.df_model, model.df_resid = self.k - intercept, self.df_resid
+        if q.size < _TALL_CELLS:
+            return model.fit()
+        # Its fit would take the SVD of columns that are orthonormal already.
+        return RegressionResults(model, model.wendog @ q, np.eye(self.k))
+
+    def solve(self) -> Estimate:
+        self._result = self._regression()
+        return Estimate(self.basis.t @ self._result.params, self._result.params)
+
+    def maximise(self, rows: Rows, columns: np.ndarray, start: Optimum | None = None) -> Optimum:
+        x, y = (rows.within(columns).T * rows.root_weights).T, rows.within(rows.outcome) * rows.root_weights
+        variances, axes = np.linalg.eigh(x.T @ x)
+        coefficients = axes @ (y @ x @ axes / variances.clip(1e-300))
+        return Optimum(coefficients, np.nan, columns @ coefficients, doubtful=variances[0] < 1e-12 * variances[-1])
+
+    @cached_property
+    def index(self) -> np.ndarray:
+        if self.effects is None:
+            return self.linear
+        return self.design.encode(self.design.values, self.n) @ self.estimate.coefficients
+
+    @cached_property
+    def linear(self) -> np.ndarray:
+        explained = self.basis.q @ self.estimate.on_basis / self.rows.root_weights
+        return explained + (self.design.outcome - self._within) if self.effects else explained
+
+    @cached_property
+    def pearson(self) -> np.ndarray:
+        residuals = (self.design.outcome - self.linear) * self.rows.root_weights
+        if self.effects:
+            exact = residuals @ residuals <= _EXACT_WITHIN * total_squares(self.rows, True)
+        else:
+            exact = residuals @ residuals <= _EXACT * (self.estimate.on_basis @ self.estimate.on_basis)
+        return np.zeros(self.n) if exact else residuals
+
+    def measures(self) -> Numbers:
+        exact, constant = self.deviance == 0, self.design.formula.has_constant
+        result = self.__dict__.pop("_result", None) or self._regression()
+        explains = self.k > self.design.formula.intercept
+        total = total_squares(self.rows, True) if self.effects else float(result.ess + result.ssr)
+        numbers = explained_shares(self, total, float(result.ssr)) | {
+            "rse": 0.0 if exact else float(np.sqrt(result.scale)),
+            "loglik": None if exact else float(result.llf),
+            "sums_of_squares": {
+                "model": {
+                    "ss": total - float(result.ssr) if explains else 0.0,
+                    "df": self.n - constant - self.df_resid,
+                },
+                "residual": {"ss": self.deviance, "df": self.df_resid},
+                "total": {"ss": total, "df": self.n - constant},
+            },
+        }
+        return numbers if explains else numbers | {"r2": 0.0, "r2_adj": 0.0}
+
+
+def total_squares(rows: Rows, centred: bool) -> float:
+    return rows.total((rows.outcome - np.average(rows.outcome, weights=rows.weights) * centred) ** 2)
+
+
+def explained_shares(fit: Fit, total: float, residual: float) -> Numbers:
+    spare = (fit.n - fit.design.formula.has_constant) / fit.df_resid
+    shares: Numbers = {"r2": 1 - residual / total, "r2_adj": 1 - residual / total * spare}
+    if fit.effects:
+        within = fit.rows.total(fit.rows.within(fit.design.outcome) ** 2)
+        shares["r2_within"] = 1 - residual / within if within > _EXACT_WITHIN * total else None
+    return shares

@@ -1,1 +1,0 @@
-"""The statistics: arrays and frames in, records out."""
