@@ -152,6 +152,12 @@ class Project:
             raise Refused(revealed("\n".join(failure["message"] for failure in outcome.failed)))
         return self
 
+    @contextmanager
+    def view(self):
+        """What has been computed, as the commands read it."""
+        with chdir(self.root):
+            yield Build.plan("config/config.yaml", []).ledger
+
     def fit(self, frame, formula, dataset=None, **options):
         """The numbers of one model."""
         return (

@@ -1,75 +1,163 @@
 import json
+import re
 from xml.etree import ElementTree
 
+import docx
 import pptx
 import pytest
 
+from regmill.problems import UsageError
+from reviewing import LOCK, accept, check
 from support import sample
 
 SECTIONS = {
     "models": {"m": {"formula": "y ~ a"}, "other": {"formula": "y ~ b"}, "unshown": {"formula": "y ~ a + c"}},
-    "comparisons": {"c": {"models": ["m", "other"]}},
+    "tables": {"t": {"models": ["m", "other"], "names": ["One", "Two"]}},
     "numbers": {"slope": {"key": "models.m.terms.a.estimate", "format": ".2f"}},
-    "documents": ["deck.md", "deck.pptx"],
+    "documents": ["deck.md"],
 }
-LOCK = "config/config.lock.json"
+DECK = "# Fit\n\n{{ slope }} {{ models.other.r2 }}\n{{ models.m.rse }}\n\n# Side by side\n\n{{ table t }}\n"
 
 
 @pytest.fixture
 def course(project):
-    project.write("deck.md", "# Fit\n\n{{ models.m.r2 }} {{ models.other.r2 }}\n\n{{ table c }}\n")
-    deck = pptx.Presentation()
-    for text in ("Title", "{{ slope }}"):
-        deck.slides.add_slide(deck.slide_layouts[1]).shapes.title.text = text
-    deck.save(project.root / "deck.pptx")
+    project.write("deck.md", DECK)
     return project.configure(sample(), **SECTIONS)
 
 
-def test_drift_is_named_with_its_cause_and_its_places(course):
-    assert "drift was not checked" in course.run("check")
+def test_the_command_names_slides_with_old_beside_new_and_writes_the_files_of_ci(course):
+    deck = pptx.Presentation()
+    for title, text in (("Welcome", ""), ("The slope", "{{ slope }}")):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, text
+    deck.save(course.root / "deck.pptx")
+    paper = docx.Document()
+    paper.add_heading("Results")
+    paper.add_paragraph("{{ equation m }}")
+    paper.save(course.root / "paper.docx")
+    course.configure(**SECTIONS | {"documents": ["deck.md", "deck.pptx", "paper.docx"]}).compute()
     course.run("accept")
     old = course.number("numbers.slope")
     course.data(sample().assign(a=lambda frame: frame.a**2))
     course.run("check", "--junit", "out/j.xml", status=1, env={"GITHUB_STEP_SUMMARY": str(course.root / "step.md")})
-    said = course.stdout
-    assert f"numbers.slope was {old:.2f} and is {course.number('numbers.slope'):.2f}, as column a changed" in said
-    assert "deck.pptx, slide 2" in said and "deck.md:5 (table c)" in said and "models.other.r2" not in said
-    assert said.index("deck.md:3") < said.index("deck.md:5") < said.index("models.unshown")
-    assert len(ElementTree.parse(course.root / "out/j.xml").findall(".//failure")) >= 3
+    said, change = course.stdout, f"{{{{ slope }}}}  {old:.2f} → {course.number('numbers.slope'):.2f}"
+    assert f"deck.md: Fit\n  deck.md:3  {change}" in said and "models.other" not in said
+    assert f"deck.pptx: The slope\n  deck.pptx, slide 2  {change}" in said
+    assert "paper.docx: Results\n  paper.docx, paragraph 2  {{ equation m }}" in said
+    assert said.index("deck.md:8") < said.index("Besides") < said.index("models.unshown")
+    assert "Changed since `regmill accept`: column a." in said
+    assert len(ElementTree.parse(course.root / "out/j.xml").findall(".//failure")) == 5
     assert "deck.md:3" in course.read("step.md")
-    course.run("accept")
-    assert "Check passed" in course.run("check")
 
 
-def test_noise_in_the_last_digits_is_not_drift_but_a_small_real_change_is(course):
-    course.run("accept")
-    accepted = course.read(LOCK)
-    for factor, status in ((1 + 1e-11, 0), (1 + 1e-5, 1)):
-        course.write(LOCK, json.dumps(json.loads(accepted, parse_float=lambda text, f=factor: float(text) * f)))
-        said = course.run("check", status=status)
-    assert "still printed as" in said
-    course.write(LOCK, "<<<<<<< HEAD\n" + accepted)
-    assert "not a whole lock file" in course.run("check", status=2)
+def test_only_the_cells_that_print_otherwise_are_listed(course):
+    accept(course).edit("y ~ b", "y ~ c")
+    said = check(course)
+    assert "deck.md: Side by side" in said and "the formula of other" in said and "slope" not in said
+    assert re.search(r"\(none\) → c +\(none\) → ", said) or "b → c" in said
+    assert not re.search(r"^ +(a|n) ", said, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"One"', '"First"', ["deck.md:8", "One → First", "the names of t"]),
+        ('".2f"', '".3f"', ["deck.md:3", "the format of slope"]),
+        ('"numbers"', '"decimal": ",", "numbers"', ["deck.md:4", "the setting decimal"]),
+        ("y ~ a + c", "y ~ a + b", ["No slide looks different", "models.unshown", "the formula of unshown"]),
+    ],
+)
+def test_an_edit_of_the_config_is_traced(course, old, new, words):
+    accept(course).edit(old, new)
+    said = check(course)
+    assert [word for word in words if word not in said] == []
+
+
+def test_the_authors_own_edits_pass(course):
+    accept(course)
+    course.write("deck.md", "# New\n\n{{ table t }}\n\nWords. {{ models.unshown.rse }} {{ slope | .4f }} {{ table d }}")
+    course.edit('"unshown"', '"added": {"formula": "y ~ c"}, "unshown"')
+    assert check(course) == ""
+
+
+def test_a_rename_passes_but_hides_no_change(course):
+    accept(course)
+    course.write("week1.md", "# Start\n\n" + DECK.replace(".other.", ".second."))
+    config = course.read("config/config.yaml").replace('"other"', '"second"').replace("deck.md", "week1.md")
+    course.write("config/config.yaml", config)
+    assert check(course) == ""
+    course.edit("y ~ b", "y ~ b + a")
+    assert "week1.md:5  {{ models.second.r2 }}" in check(course)
+
+
+def test_another_machines_last_digits_pass_but_a_small_real_change_does_not(course):
+    accepted = accept(course).read(LOCK)
+    for factor, fails in ((1 + 1e-11, False), (1 + 1e-5, True)):
+        lock = json.loads(accepted, parse_float=lambda text, factor=factor: float(text) * factor)
+        printed = lock["shown"]["{{ slope }}"]
+        printed["text"] = f"{float(printed['text']) + 0.01:.2f}"  # as where a value lies on a half
+        course.write(LOCK, json.dumps(lock))
+        assert ("deck.md:3" in check(course)) == fails == bool(check(course))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.tex", "% \\input{results/tables/old/table}\n\\section{S}\n\\input{results/tables/t/table}"),
+        ("p.typ", '// #include "results/tables/old/table.typ"\n= S\n#include "results/tables/t/table.typ"'),
+        ("p.qmd", "See `results/tables/old/table.md`.\n## S\n{{< include results/tables/t/table.md >}}"),
+        ("p.html", '<p>See results/tables/old/table.md.\n<h2>S</h2>\n<iframe src="results/tables/t/table.html">'),
+    ],
+)
+def test_an_included_file_is_guarded_and_must_exist(course, name, text):
+    course.write(name, text)
+    assert check(accept(course.configure(**SECTIONS | {"documents": [name]}))) == ""
+    course.edit('"One"', '"First"')
+    assert f"{name}: S\n  {name}:3  tables/t/table" in check(course)
+    course.edit('"t"', '"renamed"')
+    course.forget("results")
+    assert f"{name}:3: it includes results/tables/t/table" in check(accept(course))
 
 
 def test_every_false_claim_and_unknown_key_comes_at_once(course):
     claims = [
         {"key": "models.m.n", "printed": "80"},
         {"key": "models.m.r2", "printed": "12.3%", "where": "slide 4"},
-        {"holds": "comparisons.c.models.other.delta_aic > 1000", "where": "slide 5"},
-        {"holds": "comparisons.c.best_bic == 'm'"},
+        {"holds": "models.m.aic - models.other.aic > 1000", "where": "slide 5"},
+        {"holds": "models.m.r2 > models.other.r2"},
         {"key": "models.m.r_2", "printed": "1"},
     ]
     course.write("deck.md", "{{ slop }}")
     said = course.configure(**SECTIONS, claims=claims).run("check", status=1)
     assert f"(slide 4): models.m.r2 is printed as 12.3%, but is {course.number('models.m.r2'):.1%}" in said
-    assert f"delta_aic is {course.number('comparisons.c.models.other.delta_aic'):.6g}" in said
+    assert f"models.m.aic is {course.number('models.m.aic'):.6g}" in said and "drift was not checked" in said
     assert "deck.md:1: unknown key 'slop'" in said and "'models.m.r_2'" in said and "4 problems" in said
     assert "Nothing was accepted" in course.run("accept", status=1) and not course.has(LOCK)
 
 
-def test_a_shown_table_that_takes_other_models_has_moved(course):
-    course.write("deck.md", "{{ table t }}")
-    course.configure(**SECTIONS, tables={"t": {"models": ["m"]}}).run("accept")
-    said = course.configure(**SECTIONS, tables={"t": {"models": ["other"]}}).run("check", status=1)
-    assert "tables.t: it prints other numbers, as its list of models changed. Shown at deck.md:1" in said
+def test_a_damaged_lock_file_gets_a_message(course):
+    text = accept(course).read(LOCK)
+    whole = json.loads(text)
+    first = {"format": 1, "versions": {}, "made_from": {}, "tables": {}}
+    damaged = [
+        *(
+            lock | {"numbers": numbers}
+            for lock in (whole, first)
+            for numbers in ({"models": None}, {"models": {"m": 3}})
+        ),
+        *({**whole, key: None} for key in whole),
+        first | {"numbers": {}, "made_from": {"models.m": 1}},
+        whole | {"shown": {"x": {"type": "table", "rows": [1]}}},
+        [],
+    ]
+    for content in ["", "<<<<<<< HEAD\n" + text, text[:-99], *map(json.dumps, damaged)]:
+        course.write(LOCK, content)
+        with pytest.raises(UsageError, match="not a whole lock file"):
+            check(course)
+    course.write(LOCK, json.dumps(whole | {"format": 3}))
+    with pytest.raises(UsageError, match="newer regmill"):
+        check(course)
+    whole["numbers"]["models"]["m"] |= {"terms": None, "r2": [1], "rse": {"x": 1}}
+    whole["shown"]["{{ table t }}"]["rows"] = [[], []]
+    course.write(LOCK, json.dumps(whole))
+    assert "models.m" in check(course) and check(accept(course)) == ""

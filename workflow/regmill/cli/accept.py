@@ -2,12 +2,13 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
-from regmill.cli.output import print_problems
+from regmill.cli.output import for_terminal, print_problems
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
-from regmill.review.claims import check_claims
-from regmill.review.lock_file import lock_path, write_lock
-from regmill.stages.numbers import Numbers
+from regmill.review.checks import mistakes
+from regmill.review.lock_file import write_lock
+from regmill.stages.since_accept.lock_file import lock_path
 
 
 def run(arguments: Namespace) -> int:
@@ -18,9 +19,9 @@ def run(arguments: Namespace) -> int:
         print("Nothing was accepted. Mend the build first.", file=sys.stderr)
         return 1
     with built_ledger(config) as ledger:
-        write_lock(ledger)
-        for finding in check_claims(Numbers.of(ledger)):
+        write_lock(ledger, lock_path(config))
+        for finding in mistakes(ledger, Path.cwd()):
             if finding.failure:
-                print(f"warning: `regmill check` will still fail: {finding.failure}", file=sys.stderr)
-    print(f"Today's numbers are the reviewed ones. Commit {lock_path(config)}.")
+                print(for_terminal(f"warning: `regmill check` will still fail: {finding.failure}"), file=sys.stderr)
+    print(f"What the documents show today is accepted. Commit {lock_path(config)}.")
     return 0

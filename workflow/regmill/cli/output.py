@@ -1,6 +1,7 @@
 """What a build prints: progress on standard error, and its outcome."""
 
 import contextlib
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,12 +10,18 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from regmill.engine.outcome import Outcome
+from regmill.privacy import revealed, withheld
 from regmill.problems import counted, listing
 
 if TYPE_CHECKING:
     from regmill.engine.build import Build
 
 _MOST_FAILURES = 40
+
+
+def for_terminal(text: str) -> str:
+    """Many people read a CI log, so there it holds no row's name and no cell."""
+    return withheld(text) if os.environ.get("CI") else revealed(text)
 
 
 def progress_display(quiet: bool) -> Callable[["Build"], Any]:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from regmill.records.outline import Outline
+
 Kind = Literal["number", "table", "figure", "equation"]
 
 
@@ -21,7 +23,7 @@ class Use(Struct, frozen=True):
 
 class Scanned(Struct, frozen=True):
     uses: list[Use]
-    includes: list[tuple[str, str, str]]  # the section, name and place of each result that it includes by its path
+    outline: Outline
 
 
 class Figure(Struct, frozen=True):

@@ -1,8 +1,9 @@
-"""A check's findings, as CI systems take them."""
+"""A check's findings, as CI systems take them. Many people read these files, so whatever is private is withheld."""
 
 from xml.etree import ElementTree
 
 from regmill.present.formats import markdown, plain
+from regmill.privacy import withheld
 from regmill.problems import counted
 from regmill.review.finding import Finding
 
@@ -17,19 +18,20 @@ def junit(findings: list[Finding]) -> bytes:
         suite = ElementTree.SubElement(root, "testsuite", counts, name=group)
         for finding in own:
             case = ElementTree.SubElement(
-                suite, "testcase", classname=f"regmill.{group}", name=plain.escape(finding.name)
+                suite, "testcase", classname=f"regmill.{group}", name=plain.escape(withheld(finding.name))
             )
             if finding.failure:
-                lines = list(map(plain.escape, finding.failure.splitlines()))
+                lines = list(map(plain.escape, withheld(finding.failure).splitlines()))
                 ElementTree.SubElement(case, "failure", message=lines[0]).text = "\n".join(lines)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
 
 
 def job_summary(findings: list[Finding], notes: list[str]) -> str:
-    failures = [finding.failure for finding in findings if finding.failure]
+    failures = [withheld(finding.failure).splitlines() for finding in findings if finding.failure]
     lines = [f"## regmill check: {counted(len(failures), 'problem') if failures else 'passed'}", ""]
-    lines += [
-        "- " + "\n  - ".join(markdown.escape(line.strip()) for line in text.splitlines())
-        for text in failures[:_MOST_SUMMARISED]
-    ]
-    return "\n".join([*lines, "", *map(markdown.escape, notes), ""])
+    for first, *rest in failures[:_MOST_SUMMARISED]:
+        # An indented block keeps the columns of a table, and nothing in it can end it.
+        lines += [markdown.escape(first), "", *(f"    {plain.escape(line)}" for line in rest), ""]
+    if len(failures) > _MOST_SUMMARISED:
+        lines += [f"The log has {len(failures) - _MOST_SUMMARISED:,} more.", ""]
+    return "\n".join([*lines, *(markdown.escape(withheld(note)) + "\n" for note in notes)])

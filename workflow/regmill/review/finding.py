@@ -1,10 +1,11 @@
 """One thing that was checked."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Finding(NamedTuple):
-    group: str  # build, claims or drift
+    """Its texts mark what is private."""
+
+    group: Literal["build", "claims", "documents", "drift"]
     name: str
     failure: str | None = None
-    shown: bool = False  # by a document

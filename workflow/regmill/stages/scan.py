@@ -8,7 +8,8 @@ from msgspec import Struct
 from regmill.config.load import Project
 from regmill.config.references import FILLED_DOCUMENTS
 from regmill.files import UserFile
-from regmill.present.documents.document import find_uses, included_results, syntax_of
+from regmill.present.documents.document import find_uses, syntax_of
+from regmill.present.reading.outline import outline_of
 from regmill.problems import Problem
 from regmill.records.documents import Scanned, Use
 from regmill.stages.protocol import OFFICE, AnyTask, Product, Request, Stage, Step, Steps, Task, View
@@ -48,7 +49,7 @@ def _run(_: Spec, file: UserFile) -> Product[Scanned]:
     uses = find_uses(content, syntax)
     if slips := [how_to_write(file.path, use) for use in uses if not (use.well_formed or use.optional)]:
         raise Problem("\n".join(["a placeholder needs two braces on each side, with a space inside them.", *slips]))
-    return Product(Scanned(uses, included_results(content, syntax)))
+    return Product(Scanned(uses, outline_of(content, file.path)))
 
 
 STAGE = Stage(

@@ -1,7 +1,6 @@
 """A document of any kind: what it asks for, and its filled copy."""
 
 import posixpath
-import re
 
 from regmill.config.text import decode
 from regmill.present.documents.fills import Fills, Picture
@@ -18,7 +17,6 @@ SYNTAXES: dict[str, Syntax] = {
     ".typ": "typst", ".docx": "office", ".pptx": "office",
 }  # fmt: skip
 _KINDS: dict[str, Kind] = {"table": "table", "figure": "figure", "equation": "equation"}
-_RESULT_FILE = re.compile(r"\b(datasets|models|comparisons|tables|selections|evaluations|summaries)/([\w-]+)/")
 
 
 def syntax_of(path: str) -> Syntax:
@@ -33,12 +31,6 @@ def find_uses(content: bytes, syntax: Syntax) -> list[Use]:
     line_of = line_finder(text := decode(content))
     found = sorted([*find_placeholders(text, syntax), *find_look_ups(text, syntax)])
     return [_use(one, f":{line_of(one.start)}", syntax) for one in found]
-
-
-def included_results(content: bytes, syntax: Syntax) -> list[tuple[str, str, str]]:
-    """The section, name and place of each result that a document includes by its path."""
-    line_of = line_finder(text := "" if syntax == "office" else decode(content))
-    return [(found[1], found[2], f":{line_of(found.start())}") for found in _RESULT_FILE.finditer(text)]
 
 
 def _use(found: Placeholder, place: str, syntax: Syntax) -> Use:

@@ -24,14 +24,14 @@ _EQUATION = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _CHART_TEXT = "{http://schemas.openxmlformats.org/drawingml/2006/chart}v"  # a series' name, or a category
 _SHEET = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
-_PARAGRAPHS = (f"{_WORD}p", f"{_DRAWING}p", _CHART_TEXT, f"{_SHEET}si")
+PARAGRAPHS = (f"{_WORD}p", f"{_DRAWING}p", _CHART_TEXT, f"{_SHEET}si")
 _SHEET_TEXTS = "xl/sharedStrings.xml"
 
 
 def scan_office(parts: Parts) -> list[tuple[Placeholder, str]]:
-    slides, found = _slide_numbers(parts), []
+    slides, found = slide_numbers(parts), []
     for name, root in _parts_with_braces(parts):
-        for number, paragraph in enumerate(root.iter(*_PARAGRAPHS), 1):
+        for number, paragraph in enumerate(root.iter(*PARAGRAPHS), 1):
             part = posixpath.splitext(posixpath.basename(name))[0]
             place = f"slide {slides[name]}" if name in slides else f"paragraph {number}" if part == "document" else part
             place += "'s notes" if part.startswith("notesSlide") else ""
@@ -48,17 +48,17 @@ def fill_numbers(parts: Parts, fills: Fills, move: Move) -> Parts:
     for chart in [name for name in parts if "/charts/" in name and filled[name] is not parts[name]]:
         for name in (name for name in _targets(parts, chart).values() if name.endswith(".xlsx") and name in parts):
             if _SHEET_TEXTS in (book := unzip(parts[name])):
-                filled[name] = zip_parts(book | {_SHEET_TEXTS: _with_numbers(_parse(book, _SHEET_TEXTS), fills)})
+                filled[name] = zip_parts(book | {_SHEET_TEXTS: _with_numbers(parse_part(book, _SHEET_TEXTS), fills)})
     for name in (name for name in parts if name.endswith(".rels") and b"External" in parts[name]):
-        root = _parse(parts, name)
+        root = parse_part(parts, name)
         for relation in root.iterfind("*[@TargetMode='External']"):
             relation.set("Target", move.relink(relation.get("Target")))
-        filled[name] = _serialise(root)
+        filled[name] = serialise(root)
     return filled
 
 
 def _with_numbers(root: Any, fills: Fills) -> bytes:
-    for paragraph in root.iter(*_PARAGRAPHS):
+    for paragraph in root.iter(*PARAGRAPHS):
         text, nodes = text_of(paragraph), text_nodes(paragraph)
         for found in reversed(list(find_placeholders(text, "office"))):
             fill = fills.get(found.content) if found.well_formed else None
@@ -69,7 +69,7 @@ def _with_numbers(root: Any, fills: Fills) -> bytes:
                 replace_text(nodes, found.start, found.end, plain.escape(value))
                 if taken:
                     replace_text(nodes, found.start - taken, found.start - taken + 1, sign[0])
-    return _serialise(root)
+    return serialise(root)
 
 
 def text_of(paragraph: Any) -> str:
@@ -81,7 +81,7 @@ def text_nodes(paragraph: Any) -> list[Any]:
     if paragraph.tag == _CHART_TEXT:
         return [paragraph]
     nodes = paragraph.iter(f"{_WORD}t", f"{_DRAWING}t", f"{_EQUATION}t", f"{_SHEET}t")
-    return [node for node in nodes if next(node.iterancestors(*_PARAGRAPHS, f"{_WORD}moveFrom")) is paragraph]
+    return [node for node in nodes if next(node.iterancestors(*PARAGRAPHS, f"{_WORD}moveFrom")) is paragraph]
 
 
 def replace_text(nodes: list[Any], first: int, last: int, value: str) -> None:
@@ -113,17 +113,17 @@ def picture_file(picture: Picture) -> io.BytesIO:
 def _parts_with_braces(parts: Parts) -> Iterator[tuple[str, Any]]:
     for name, content in parts.items():
         if name.endswith(".xml") and name.startswith(("word/", "ppt/")) and b"{" in content and "/comments" not in name:
-            root = _parse(parts, name)
+            root = parse_part(parts, name)
             if "{{" in "".join(root.itertext()):
                 yield name, root
 
 
-def _slide_numbers(parts: Parts) -> dict[str, int]:
+def slide_numbers(parts: Parts) -> dict[str, int]:
     """Of each slide, and of its notes, charts and diagrams."""
     if "ppt/presentation.xml" not in parts:
         return {}
     targets, numbers = _targets(parts, "ppt/presentation.xml"), dict[str, int]()
-    for number, listed in enumerate(_parse(parts, "ppt/presentation.xml").iterfind("{*}sldIdLst/*"), 1):
+    for number, listed in enumerate(parse_part(parts, "ppt/presentation.xml").iterfind("{*}sldIdLst/*"), 1):
         slide = targets[listed.get(_RELATION)]
         own = [
             name
@@ -136,18 +136,18 @@ def _slide_numbers(parts: Parts) -> dict[str, int]:
 
 def _targets(parts: Parts, name: str) -> dict[str, str]:
     folder, file = posixpath.split(name)
-    relations = _parse(parts, listing) if (listing := f"{folder}/_rels/{file}.rels") in parts else []
+    relations = parse_part(parts, listing) if (listing := f"{folder}/_rels/{file}.rels") in parts else []
     return {
         one.get("Id"): posixpath.normpath(posixpath.join(folder, one.get("Target"))).lstrip("/") for one in relations
     }
 
 
-def _parse(parts: Parts, name: str) -> Any:
+def parse_part(parts: Parts, name: str) -> Any:
     try:
         return etree.fromstring(parts[name], etree.XMLParser(resolve_entities=False))
     except etree.XMLSyntaxError as error:
         raise Problem(f"the document is damaged ({name}: {error.msg}). Save it again.") from None
 
 
-def _serialise(root: Any) -> bytes:
+def serialise(root: Any) -> bytes:
     return bytes(etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True))

@@ -1,0 +1,1 @@
+"""Today's results beside those in the lock file. `check` and the report both ask here."""
