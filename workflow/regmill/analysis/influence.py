@@ -37,7 +37,8 @@ def measure_influence(fit: Fit) -> Influence:
             studentized = standardized * np.sqrt(fit.dispersion) / sigma_without
         else:
             studentized = np.sign(residuals) * np.sqrt(residuals**2 + leverage * fit.pearson**2 / spare)
-            studentized /= sigma_without if fit.kind.statistic == "t" else 1  # where the dispersion is estimated
+            if fit.kind.statistic == "t" or fit.other_parameters:  # the variance is estimated
+                studentized /= sigma_without
         cooks = (fit.pearson / spare) ** 2 * leverage / (fit.dispersion * (fit.k + fit.absorbed))
         scaled = deleted / sigma_without
         dfbetas = (t / np.linalg.norm(t, axis=1, keepdims=True)) @ fit.basis.q.T

@@ -43,14 +43,12 @@ class Generalised(Fit):
         optimum, t = self.maximise(self.rows, plain.q), plain.t
         del plain
         if optimum.doubtful:
-            self.refuse_separation()
-            if self.rows.effects:
-                raise Problem(
-                    "separation: the predictors and the absorbed effects together predict some zeros perfectly, "
-                    "so no finite estimate exists. Look for a dummy that is 1 only where the outcome is 0."
-                )
-            if not optimum.converged:
-                raise Problem(f"the {self.model.spec.estimator} fit did not converge. Look for extreme values.")
+            self._refuse_unbounded(optimum)
+            # Extreme rows took the plain basis's precision from the others, which hold the information.
+            self.estimate = Estimate(t @ optimum.coefficients, optimum.coefficients, nuisance=optimum.others)
+            t = orthonormalise(self.design, self.rows.weigh(self.information(optimum.linear))).t
+            optimum = self.maximise(self.rows, self.design.matrix @ t, optimum)
+            self._require_converged(optimum)
         coefficients = t @ optimum.coefficients
         # The basis is weighted at the optimum, so it needs the rest of the estimate first.
         self.estimate = Estimate(coefficients, coefficients, nuisance=optimum.others)
@@ -58,6 +56,19 @@ class Generalised(Fit):
             levels = effects.solve(optimum.linear - self.index - self.rows.offset)
             self.estimate = replace(self.estimate, nuisance=levels)
         return replace(self.estimate, on_basis=self.basis.r @ coefficients)
+
+    def _refuse_unbounded(self, optimum: Optimum) -> None:
+        self.refuse_separation()
+        if self.rows.effects:
+            raise Problem(
+                "separation: the predictors and the absorbed effects together predict some zeros perfectly, "
+                "so no finite estimate exists. Look for a dummy that is 1 only where the outcome is 0."
+            )
+        self._require_converged(optimum)
+
+    def _require_converged(self, optimum: Optimum) -> None:
+        if not optimum.converged:
+            raise Problem(f"the {self.model.spec.estimator} fit did not converge. Look for extreme values.")
 
     @cached_property
     def unweighted_effects(self) -> Effects | None:

@@ -1,6 +1,7 @@
 """Poisson and quasi-Poisson regression, with or without absorbed effects."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,11 @@ class QuasiPoisson(LogLink):
 
 
 class Poisson(QuasiPoisson):
+    @cached_property
+    def classical_covariance(self) -> np.ndarray:
+        """With absorbed effects, it has fixest's correction for the parameters used up."""
+        return np.eye(self.k) * ((self.n - 1) / self.df_resid if self.absorbed else 1)
+
     @property
     def _fractions(self) -> np.ndarray:
         return self.design.outcome != np.floor(self.design.outcome)
