@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from regmill.config.estimators import Offer
 from regmill.config.formula import term_key
 from regmill.estimators.fit import Fit
 
 _MOST_CORRELATED_COLUMNS = 30
+_BLOCK_ROWS = 8192
 
 
 def variance_inflation(fit: Fit) -> dict[str, float]:
@@ -31,13 +31,13 @@ def _log_volume(columns: np.ndarray) -> float:
 def within_shares(fit: Fit) -> dict[str, float]:
     """The share of each column's variation that the absorbed effects leave, and that its coefficient rests on."""
     shares, design = {}, fit.design
+    # On the weights of the basis, which has swept each column already.
+    weights = np.broadcast_to(fit.root_information**2, fit.n) if np.ndim(fit.root_information) else None
     for at, coefficient in enumerate(design.coefficients):
         column = design.encode(design.values, fit.n, [at])[:, 0]
-        column -= np.average(column, weights=fit.weights)
-        # Least squares has swept each column already.
-        left = fit.basis.r[:, at] @ fit.basis.r[:, at] if fit.offers(Offer.SUM_OF_SQUARES) else None
-        left = fit.rows.total(fit.rows.within(design.matrix[:, at]) ** 2) if left is None else left
-        shares[coefficient.key] = float(left / fit.rows.total(column**2))
+        column -= np.average(column, weights=weights)
+        left = np.square(fit.predictors_basis.r[:, at]).sum()
+        shares[coefficient.key] = float(left / (column @ (column if weights is None else column * weights)))
     return shares
 
 
@@ -52,7 +52,13 @@ def correlations(fit: Fit) -> dict[str, Any]:
     terms = [t for t in design.formula.terms if len(t) == 1 and design.form(t[0]) not in ("level", "basis")]
     if not 2 <= len(terms) <= _MOST_CORRELATED_COLUMNS:
         return {}
+    columns = [design.values[term[0]] for term in terms]
+    means, products = np.array([[column.mean()] for column in columns]), np.zeros((len(terms), len(terms)))
     with np.errstate(all="ignore"):
-        matrix = np.corrcoef([design.values[term[0]] for term in terms]).tolist()
+        for start in range(0, fit.n, _BLOCK_ROWS):
+            block = np.array([column[start : start + _BLOCK_ROWS] for column in columns]) - means
+            products += block @ block.T
+        lengths = np.sqrt(np.diag(products))
+        matrix = (products / lengths / lengths[:, None]).clip(-1, 1).tolist()
     keys = [term_key(term) for term in terms]
     return {key: dict(zip(keys[i + 1 :], matrix[i][i + 1 :], strict=True)) for i, key in enumerate(keys[:-1])}

@@ -10,7 +10,7 @@ from regmill.estimators.fit import Fit
 from regmill.estimators.groups import is_nested
 
 _REFITTED_CELLS = 3_000_000  # rows times groups that may be spent on refits
-_LEAST_REFITS = 3
+_LEAST_REFITS, _SMALL_MOVE = 3, 0.2  # the latter in standard errors
 
 
 @dataclass(frozen=True)
@@ -26,21 +26,24 @@ class Influence:
 
 def measure_influence(fit: Fit) -> Influence:
     leverage, residuals, t = fit.leverage, fit.deviance_residuals, fit.basis.t
-    spare = np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage)
+    spare = 1 - leverage
+    spare[leverage > FULL_LEVERAGE] = np.nan
     with np.errstate(all="ignore"):
         deleted = residuals / spare
         remaining = fit.deviance - residuals * deleted
         remaining[remaining <= 1e-12 * fit.deviance] = np.nan  # the other rows fit exactly
-        sigma_without = np.sqrt(remaining / (fit.df_resid - 1))
+        remaining /= np.float64(fit.df_resid - 1)
+        sigma_without = np.sqrt(remaining, out=remaining)
         standardized = residuals / np.sqrt(fit.dispersion * spare)
+        pulled = fit.pearson**2 * leverage / spare
         if fit.offers(Offer.SUM_OF_SQUARES):
             studentized = standardized * np.sqrt(fit.dispersion) / sigma_without
         else:
-            studentized = np.sign(residuals) * np.sqrt(residuals**2 + leverage * fit.pearson**2 / spare)
+            studentized = np.copysign(np.sqrt(residuals**2 + pulled), residuals)
             if fit.kind.statistic == "t" or fit.other_parameters:  # the variance is estimated
                 studentized /= sigma_without
-        cooks = (fit.pearson / spare) ** 2 * leverage / (fit.dispersion * (fit.k + fit.absorbed))
-        scaled = deleted / sigma_without
+        spare *= fit.dispersion * (fit.k + fit.absorbed)
+        cooks, scaled = np.divide(pulled, spare, out=pulled), np.divide(deleted, sigma_without, out=deleted)
         dfbetas = (t / np.linalg.norm(t, axis=1, keepdims=True)) @ fit.basis.q.T
         dfbetas *= scaled
     return Influence(standardized, studentized, cooks, scaled * np.sqrt(leverage), dfbetas)
@@ -52,9 +55,7 @@ def first_order_shifts(fit: Fit) -> np.ndarray:
 
 
 def coefficients_without_row(fit: Fit, row: int) -> np.ndarray:
-    if not fit.offers(Offer.SUM_OF_SQUARES, Offer.INFLUENCE) or fit.leverage[row] > FULL_LEVERAGE:
-        return fit.without(np.arange(fit.n) != row)
-    return fit.estimate.coefficients - fit.basis.t @ fit.basis.q[row] * (fit.pearson[row] / (1 - fit.leverage[row]))
+    return fit.without(np.array([row]))
 
 
 def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
@@ -66,12 +67,16 @@ def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
     absorbed = fit.effects.codes if fit.effects else ()
     if fit.offers(Offer.SUM_OF_SQUARES) and all(is_nested(own, groups) for own in absorbed):
         return _downdate_each(fit, groups)
-    sums = np.array([np.bincount(groups + 1, score)[1:] for score in fit.scores().T[: fit.k]])
-    moves = np.nan_to_num(np.abs(fit.basis.t @ sums).T / fit.errors).max(axis=1)
-    without = np.full((len(moves), fit.k), np.nan)
-    budget = _REFITTED_CELLS // (fit.n * fit.k + fit.refit_overhead)
-    for group in np.argsort(-moves, kind="stable")[: max(_LEAST_REFITS, budget)]:
-        without[group] = fit.without(groups != group)
+    codes = groups + 1
+    sums = np.array([np.bincount(codes, score)[1:] for score in fit.scores().T[: fit.k]])
+    moves, sizes = np.nan_to_num(np.abs(fit.basis.t @ sums).T / fit.errors).max(axis=1), np.bincount(codes)[1:]
+    without, spent = np.full((len(moves), fit.k), np.nan), 0
+    for rank, group in enumerate(np.argsort(-moves, kind="stable")):
+        spent += fit.cost_without(int(sizes[group])) + fit.n // 4
+        # The first order ranks small moves rightly, and can understate a large one.
+        if spent > _REFITTED_CELLS and rank >= (_LEAST_REFITS if moves[group] > _SMALL_MOVE else 1):
+            break
+        without[group] = fit.without(np.flatnonzero(groups == group))
     return without
 
 

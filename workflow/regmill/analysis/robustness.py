@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from regmill.analysis.influence import Influence, coefficients_without_groups, coefficients_without_row
+from regmill.config.columnwise import as_text
 from regmill.estimators.covariance import FULL_LEVERAGE, Errors
 from regmill.estimators.fit import Fit
 
@@ -46,14 +48,16 @@ def without_worst_row(fit: Fit, dfbetas: np.ndarray, names: Any) -> dict[str, An
     return moves and {"row": str(names[row])} | moves
 
 
-def without_each_group(fit: Fit, codes: np.ndarray, names: list[str]) -> tuple[dict[str, Any] | None, list[list[Any]]]:
-    """The group that matters most, and a table of all of them."""
+def without_each_group(fit: Fit, codes: np.ndarray, names: pd.Index) -> tuple[dict[str, Any] | None, list[list[Any]]]:
+    """The group that matters most, and a table of all that could be left out."""
     without = coefficients_without_groups(fit, codes)
     keys = [one.key for one in fit.design.coefficients]
+    known = ~np.isnan(without).all(axis=1)
+    count, names, without = len(names), as_text(pd.Series(names[known])).tolist(), without[known]
     table = [["left_out", *keys], *([name, *row] for name, row in zip(names, without.tolist(), strict=True))]
-    worst = _largest(_extreme(_judged(fit, _shifts(fit, without)), 1))
+    worst = _largest(_extreme(_judged(fit, _shifts(fit, without)), 1)) if known.any() else None
     moves = None if worst is None else _moves(fit, without[worst])
-    return moves and {"group": names[worst or 0], "groups": len(names)} | moves, table
+    return moves and {"group": names[worst or 0], "groups": count} | moves, table
 
 
 def errors_if_clustered(fit: Fit, codes: np.ndarray) -> dict[str, float]:
@@ -92,6 +96,9 @@ def _extreme(values: np.ndarray, axis: int | None) -> Any:
 
 
 def _largest(values: np.ndarray) -> int | None:
-    sizes = np.fmax(np.abs(values), -1)
+    sizes = np.abs(values)
+    if not np.isnan(sizes[best := int(sizes.argmax())]):
+        return best
+    sizes = np.fmax(sizes, -1)
     best = int(sizes.argmax())
     return best if sizes[best] >= 0 else None

@@ -16,6 +16,7 @@ from regmill.estimators.groups import is_nested, recode
 from regmill.problems import Problem
 
 _LEVERAGE_LEVELS, _LEVERAGE_WORK = 3000, 3e9  # of the smaller sets; and those levels times the rows
+_DROPPED_ROWS = 300  # more than these leave by sweeping the others again
 _REMEMBERED_CELLS = 4_000_000
 
 
@@ -59,7 +60,9 @@ class Effects:
     def at(self, levels: np.ndarray, codes: Sequence[np.ndarray] | None = None) -> np.ndarray:
         """Each row's sum of effects."""
         rows = [(codes or self.codes)[index] for index in self.order]
-        total, *others = (values.take(own) for values, own in zip(np.split(levels, self._ends), rows, strict=True))
+        total, *others = (
+            values.take(own, mode="clip") for values, own in zip(np.split(levels, self._ends), rows, strict=True)
+        )
         for other in others:
             total += other
         return total
@@ -133,6 +136,30 @@ class Effects:
                 own_part = np.bincount(owners, block.data * pulled[owners, block.indices])
                 share[rows] += own_part[local] - 2 * sum(pulled[local, own[rows]] for own in self._stacked)
         return share if self.weights is None else share * self.weights
+
+    def is_quick_to_drop(self, count: int) -> bool:
+        return count <= _DROPPED_ROWS and self.has_leverage
+
+    def lost_products(self, columns: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """What the cross products of swept and weighted columns lose when some rows leave, and the effects adjust."""
+        if not self.is_quick_to_drop(len(rows)):
+            whole, kept = np.column_stack(columns), np.delete(np.arange(len(self.first)), rows)
+            rest, left = self.take(kept), whole.T.take(kept, axis=1)
+            roots = np.ones(len(kept)) if rest.weights is None else np.sqrt(rest.weights)
+            for column in left:
+                column -= rest.at(rest.solve(column / roots)) * roots
+            return whole.T @ whole - left @ left.T
+        first, roots = self.first[rows], np.ones(len(rows)) if self.weights is None else np.sqrt(self.weights[rows])
+        hat = (first[:, None] == first) / self.totals[first]
+        if self.others:
+            shares, inverse = self._inverse
+            dummies = -shares[first].toarray()
+            for own in self._stacked:
+                dummies[np.arange(len(rows)), own[rows]] += 1
+            hat += dummies @ inverse @ dummies.T
+        spare, axes = np.linalg.eigh(np.eye(len(rows)) - hat * np.outer(roots, roots))
+        turned = np.column_stack([column[rows] for column in columns]).T @ axes[:, spare > 1e-9]
+        return turned / spare[spare > 1e-9] @ turned.T
 
     @cached_property
     def _inverse(self) -> tuple[sparse.csr_array, np.ndarray]:

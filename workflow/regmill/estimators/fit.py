@@ -65,7 +65,6 @@ class Points:
 
 class Fit(ABC):
     ancillary_names: tuple[str, ...] = ()  # their keys under `variance`, and in hypotheses
-    refit_overhead = 0  # the fixed cost of a refit, in cells of the design
     path: PenaltyPath | None = None
     other_parameters = 0  # those of its likelihood beside the coefficients and the absorbed effects
 
@@ -87,10 +86,11 @@ class Fit(ABC):
     def refuse_separation(self) -> None:  # noqa: B027
         """Raises a Problem if some terms fit some rows perfectly, so that no finite estimate exists."""
 
-    def without(self, kept: np.ndarray) -> np.ndarray:
-        """The coefficients on some of the rows; NaN if those cannot be fitted."""
-        rows = self.rows.take(kept)
-        columns = self.basis.t.T @ self.design.matrix.T.compress(kept, axis=1)
+    def without(self, left_out: np.ndarray) -> np.ndarray:
+        """The coefficients without some rows; NaN for any that the rest cannot identify."""
+        kept = np.ones(self.n, bool)
+        kept[left_out] = False
+        rows, columns = self.rows.take(kept), self.basis.t.T @ self.design.matrix.T.compress(kept, axis=1)
         # They are nearly orthogonal, so their small Gram matrix tells their rank.
         variances, axes = np.linalg.eigh(columns @ columns.T)
         real = variances > 1e-13 * variances[-1]
@@ -99,10 +99,18 @@ class Fit(ABC):
         turn = axes[:, real] / np.sqrt(variances[real])
         columns = (turn.T @ columns).T
         optimum = self.maximise(rows, columns, self.optimum.at(kept))
-        lost = (np.abs(self.basis.t @ axes[:, ~real]) > 1e-6 * np.linalg.norm(self.basis.t, axis=1)[:, None]).any(
-            axis=1
+        return np.where(
+            self.rests_on(axes[:, ~real]) | optimum.doubtful, np.nan, self.basis.t @ turn @ optimum.coefficients
         )
-        return np.where(lost | optimum.doubtful, np.nan, self.basis.t @ turn @ optimum.coefficients)
+
+    def rests_on(self, directions: np.ndarray) -> np.ndarray:
+        """Which coefficients change along some directions of the basis."""
+        t = self.basis.t
+        return (np.abs(t @ directions) > 1e-6 * np.linalg.norm(t, axis=1)[:, None]).any(axis=1)
+
+    def cost_without(self, count: int) -> int:
+        """Of `without` for so many rows, in cells of the design."""
+        return self.n * self.k * (3 if self.absorbed else 1)
 
     @abstractmethod
     def measures(self) -> Numbers:
@@ -144,6 +152,11 @@ class Fit(ABC):
     @cached_property
     def basis(self) -> Basis:
         return orthonormalise(self.design, self.weights, self.effects)
+
+    @property
+    def predictors_basis(self) -> Basis:
+        """Of the predictors as observed, which differs only where instruments stand in for them."""
+        return self.basis
 
     @cached_property
     def effects(self) -> Effects | None:

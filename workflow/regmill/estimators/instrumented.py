@@ -10,14 +10,14 @@ from regmill.config.formula import term_name
 from regmill.estimators.basis import Basis, factorise, invert_triangle, orthonormalise
 from regmill.estimators.covariance import f_test, robust_covariance, wald
 from regmill.estimators.design import Design
-from regmill.estimators.fit import Estimate, Fit, Numbers
-from regmill.estimators.least_squares import explained_shares, total_squares
+from regmill.estimators.fit import Estimate, Numbers
+from regmill.estimators.least_squares import Projection, explained_shares, total_squares
 from regmill.problems import Problem, counted, listing
 
 _LEAST_CORRELATION = 1e-7  # canonical, between the predictors and the instruments
 
 
-class TwoStage(Fit):
+class TwoStage(Projection):
     @cached_property
     def _endogenous(self) -> list[int]:
         formula = self.design.formula
@@ -35,7 +35,7 @@ class TwoStage(Fit):
         return orthonormalise(self._first_design, self.weights, self.effects).q
 
     @cached_property
-    def _predictors(self) -> Basis:
+    def predictors_basis(self) -> Basis:
         return orthonormalise(self.design, self.weights, self.effects)
 
     @property
@@ -56,35 +56,40 @@ class TwoStage(Fit):
                 f"the model is not identified: {names} needs {counted(len(self._endogenous), 'instrument')}, "
                 f"and has {self._excluded}. Add one, or treat fewer terms as endogenous."
             )
-        turn, r = np.linalg.qr(self._instruments.T @ self._predictors.q)
+        turn, r = np.linalg.qr(self._reach)
         if len(r) < self.k or np.linalg.svd(r, compute_uv=False)[-1] < _LEAST_CORRELATION:
             raise Problem(
                 f"the model is not identified: the instruments cannot tell {names} from the rest. Use others."
             )
         q = (turn.T @ self._instruments.T).T
-        return Basis(q, r @ self._predictors.r, self._predictors.t @ invert_triangle(r))
+        return Basis(q, r @ self.predictors_basis.r, self.predictors_basis.t @ invert_triangle(r))
 
     def solve(self) -> Estimate:
         on_basis = self._outcome @ self.basis.q
         return Estimate(self.basis.t @ on_basis, on_basis)
 
-    def without(self, kept: np.ndarray) -> np.ndarray:
-        rows = self.rows.take(kept)
-        z, x = (
-            (rows.within((q.T / self.rows.root_weights).T[kept]).T * rows.root_weights).T
-            for q in (self._instruments, self._predictors.q)
-        )
-        variances, axes = np.linalg.eigh(z.T @ z)
-        real = variances > 1e-12 * variances[-1]
-        turn = axes[:, real] / np.sqrt(variances[real])
-        reduced = turn.T @ (rows.outcome * rows.root_weights @ z)
-        solution, _, rank, _ = np.linalg.lstsq(turn.T @ (z.T @ x), reduced, rcond=_LEAST_CORRELATION)
-        return self._predictors.t @ solution if rank == self.k else np.full(self.k, np.nan)
+    def without(self, left_out: np.ndarray) -> np.ndarray:
+        width = self._instruments.shape[1]
+        lost = self.lost_products([self._instruments, self.predictors_basis.q, self.pearson], left_out)[:width]
+        variances, axes = np.linalg.eigh(np.eye(width) - lost[:, :width])
+        turn = axes[:, variances > 1e-10] / np.sqrt(variances[variances > 1e-10])
+        x = turn.T @ (self._reach - lost[:, width:-1]) @ (self.predictors_basis.r @ self.basis.t)
+        return self.shifted(x.T @ x, (self._unexplained - lost[:, -1]) @ turn @ x)
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """The predictors' basis on that of the instruments. Its singular values are their canonical correlations."""
+        return self._instruments.T @ self.predictors_basis.q
+
+    @cached_property
+    def _unexplained(self) -> np.ndarray:
+        """The residuals on the instruments' basis: zero but for those that over-identify."""
+        return self.pearson @ self._instruments
 
     @cached_property
     def pearson(self) -> np.ndarray:
         """With the predictors as observed, not as fitted."""
-        return self._outcome - self._predictors.q @ (self._predictors.r @ self.estimate.coefficients)
+        return self._outcome - self.predictors_basis.q @ (self.predictors_basis.r @ self.estimate.coefficients)
 
     @cached_property
     def linear(self) -> np.ndarray:
@@ -105,7 +110,7 @@ class TwoStage(Fit):
     @cached_property
     def _first_stages(self) -> tuple[np.ndarray, np.ndarray]:
         """The endogenous columns, a row for each, and what the instruments leave of them."""
-        columns = self._predictors.r[:, self._endogenous].T @ self._predictors.q.T
+        columns = self.predictors_basis.r[:, self._endogenous].T @ self.predictors_basis.q.T
         return columns, columns - (columns @ self._instruments) @ self._instruments.T
 
     def measures(self) -> Numbers:
@@ -120,7 +125,7 @@ class TwoStage(Fit):
 
     def _weakest_direction(self) -> Numbers:
         """Cragg and Donald's F. Each first stage can be strong while the instruments cannot tell the columns apart."""
-        least = float(np.linalg.svd(self._instruments.T @ self._predictors.q, compute_uv=False)[-1]) ** 2
+        least = float(np.linalg.svd(self._reach, compute_uv=False)[-1]) ** 2
         spare = self.n - self._instruments.shape[1] - self.absorbed
         return {"cragg_donald": least / (1 - least) * spare / self._excluded if least < 1 - 1e-12 else None}
 
@@ -130,18 +135,18 @@ class TwoStage(Fit):
     def _sargan(self) -> Numbers:
         if not (df := self._instruments.shape[1] - self.k) or not self.deviance:
             return {"statistic": None, "p": None, "reason": "it needs more instruments than endogenous columns"}
-        errors, along = self.model.errors, self.pearson @ self._instruments
+        errors, along = self.model.errors, self._unexplained
         statistic = self.n * float(along @ along) / self.deviance
         test = {"statistic": statistic, "p": float(special.chdtrc(df, statistic)), "df": df}
         if errors.kind != "classical":  # Sargan's assumes errors that this model does not
-            spare = np.linalg.qr(self._instruments.T @ self.basis.q, mode="complete")[0][:, self.k :]
+            spare = np.linalg.qr(self._reach, mode="complete")[0][:, self.k :]
             scores = (self._instruments @ spare) * self.pearson[:, None]
-            robust = wald(along @ spare, robust_covariance(scores, replace(errors, kind="HC0"), 1))
+            robust = wald(along @ spare, robust_covariance(scores, errors, 1))
             test |= {"robust_statistic": robust, "robust_p": float(special.chdtrc(df, robust))}
         return test
 
     def _wu_hausman(self) -> Numbers:
-        (columns, left), q = self._first_stages, self._predictors.q
+        (columns, left), q = self._first_stages, self.predictors_basis.q
         added = (left - (left @ q) @ q.T).T / np.linalg.norm(columns - columns.mean(axis=1, keepdims=True), axis=1)
         if np.linalg.eigvalsh(added.T @ added)[0] < 1e-14:
             return {"statistic": None, "p": None, "reason": "the instruments fit the endogenous columns exactly"}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from statsmodels.regression.linear_model import OLS, WLS, RegressionResults
 
-from regmill.estimators.fit import Estimate, Fit, Numbers, Optimum
+from regmill.estimators.fit import Estimate, Fit, Numbers
 from regmill.estimators.model import Rows
 
 _EXACT = 1e-26  # a residual sum of squares this small beside the outcome's is rounding alone
@@ -14,7 +14,31 @@ _EXACT_WITHIN = 1e-20  # absorbed effects are found by iteration
 _TALL_CELLS = 40_000
 
 
-class LeastSquares(Fit):
+class Projection(Fit):
+    """An estimate that depends on the rows through cross products alone, so that rows can leave without a refit."""
+
+    def lost_products(self, columns: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        if self.effects:
+            return self.effects.lost_products(columns, rows)
+        part = np.column_stack([column[rows] for column in columns])
+        return part.T @ part
+
+    def cost_without(self, count: int) -> int:
+        if self.effects and not self.effects.is_quick_to_drop(count):
+            return super().cost_without(count)
+        return 10_000 + count * (count if self.effects else self.k)
+
+    def shifted(self, gram: np.ndarray, products: np.ndarray) -> np.ndarray:
+        """The coefficients after solving normal equations for their change, on the basis, where `gram` is near 1."""
+        variances, axes = np.linalg.eigh(gram)
+        real = variances > 1e-10 * variances[-1]
+        change = self.basis.t @ axes[:, real] @ (products @ axes[:, real] / variances[real])
+        return np.where(
+            self.rests_on(axes[:, ~real]) | (variances[-1] < 1e-10), np.nan, self.estimate.coefficients + change
+        )
+
+
+class LeastSquares(Projection):
     other_parameters = 1
 
     @cached_property
@@ -38,11 +62,9 @@ class LeastSquares(Fit):
         self._result = self._regression()
         return Estimate(self.basis.t @ self._result.params, self._result.params)
 
-    def maximise(self, rows: Rows, columns: np.ndarray, start: Optimum | None = None) -> Optimum:
-        x, y = (rows.within(columns).T * rows.root_weights).T, rows.within(rows.outcome) * rows.root_weights
-        variances, axes = np.linalg.eigh(x.T @ x)
-        coefficients = axes @ (y @ x @ axes / variances.clip(1e-300))
-        return Optimum(coefficients, np.nan, columns @ coefficients, doubtful=variances[0] < 1e-12 * variances[-1])
+    def without(self, left_out: np.ndarray) -> np.ndarray:
+        lost = self.lost_products([self.basis.q, self.pearson], left_out)
+        return self.shifted(np.eye(self.k) - lost[:-1, :-1], -lost[-1, :-1])
 
     @cached_property
     def index(self) -> np.ndarray:

@@ -25,8 +25,6 @@ _SOLVED_CELLS = 500_000_000  # new rows times random effects, for their interval
 
 
 class Mixed(Fit):
-    refit_overhead = 150_000
-
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         widths = [len(design.coefficients) for design in model.random_designs]
@@ -81,6 +79,9 @@ class Mixed(Fit):
     @property
     def optimum(self) -> Optimum:
         return replace(super().optimum, others=self.estimate.nuisance)
+
+    def cost_without(self, count: int) -> int:
+        return 150_000 + 5 * self.n * self.k
 
     def maximise(self, rows: Rows, columns: np.ndarray, start: Optimum | None = None) -> Optimum:
         try:

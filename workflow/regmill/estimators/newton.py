@@ -13,6 +13,7 @@ from regmill.estimators.model import Rows
 
 _STEPS = 100
 _SETTLED = 1e-7  # the step that moves no row by more than this leaves an error of about its square
+_STALE = 0.5
 _LEAST_INFORMATION = 1e-7  # in any direction, beside the most
 
 
@@ -39,12 +40,13 @@ class _Climber:
         self.likelihood, self.rows = likelihood, rows
         self.columns = np.array(columns, order="F") if rows.effects else columns  # effects are swept out in place
         self.rotation = np.eye(columns.shape[1])  # from the columns in hand to those given
-        self.flat = False
+        self.flat, self.drift = False, np.inf  # how far a row has moved since the columns were swept
 
-    def run(self, linear: np.ndarray) -> Optimum:
-        score, curvature = self.derivatives(linear)
-        coefficients, linear = self.step(score + curvature * (linear - self.rows.offset), curvature)
+    def run(self, start: np.ndarray) -> Optimum:
+        score, curvature = self.derivatives(start)
+        coefficients, linear = self.step(score + curvature * (start - self.rows.offset), curvature)
         linear += self.rows.offset
+        self.drift = np.abs(linear - start).max() if self.rows.effects else 0
         score, curvature = self.derivatives(linear)
         for _ in range(_STEPS):
             change, move = self.step(score, curvature)
@@ -67,6 +69,7 @@ class _Climber:
             else:
                 break
             coefficients, linear = coefficients + length * change, ahead
+            self.drift += np.abs(move).max() if self.rows.effects else 0
         return Optimum(coefficients, self.height(linear), linear, converged=False, doubtful=True)
 
     @staticmethod
@@ -105,6 +108,8 @@ class _Climber:
             return None
         weights = curvature.clip(1e-30 * curvature.max())
         effects = self.rows.effects.weighted(weights)
-        for column in self.columns.T:
-            column -= effects.at(effects.solve(column, roughly=True))
+        if self.drift > _STALE:
+            self.drift = 0
+            for column in self.columns.T:
+                column -= effects.at(effects.solve(column, roughly=True))
         return effects.at(effects.solve(score / weights, roughly=True))

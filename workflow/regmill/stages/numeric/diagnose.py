@@ -9,7 +9,6 @@ from regmill.analysis.inference import type_two_anova
 from regmill.analysis.influence import Influence, first_order_shifts, measure_influence
 from regmill.analysis.prediction import predict_point
 from regmill.analysis.residual_tests import run_residual_tests
-from regmill.config.columnwise import as_text
 from regmill.config.estimators import Offer
 from regmill.data.faults import ROW, rows_where
 from regmill.estimators.covariance import sequence_in
@@ -87,7 +86,7 @@ def _by_group(spec: Questions, fit: Fit, numbers: Json) -> Json:
     codes, groups = pd.factorize(fit.design.frame[spec.groups], sort=True)
     if len(groups) < 2:
         return {}
-    numbers["without_group"], table = robustness.without_each_group(fit, codes, as_text(pd.Series(groups)).tolist())
+    numbers["without_group"], table = robustness.without_each_group(fit, codes, groups)
     if codes.min() >= 0 and spec.groups == spec.order.unit and not fit.design.formula.random:
         numbers["se_if_clustered"] = robustness.errors_if_clustered(fit, codes)
     return {"without_each_group.csv": csv_bytes(table)}
