@@ -1,4 +1,7 @@
-"""Runs the manual. A block under <!-- file: PATH --> is saved, and each sh and python block is run, in order."""
+"""Runs the manual. A block under <!-- file: PATH --> is saved, and each sh and python block is run, in order.
+
+A block under <!-- result: PATH --> must be what that file of the results holds.
+"""
 
 import re
 
@@ -10,15 +13,18 @@ from regmill.config.schema.base import Entry
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"(?:<!-- (file|append): (\S+) -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:<!-- (file|append|result): (\S+) -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```sh" in page.read_text("utf-8")], ids=lambda page: page.name
 )
 def test_examples(project, page):
+    shown = {}
     for action, path, language, text in BLOCK.findall(page.read_text("utf-8")):
-        if action:
+        if action == "result":
+            shown[path] = text
+        elif action:
             project.write(path, (project.read(path) if action == "append" else "") + text)
         elif language == "python":
             project.run("-W", "error::UserWarning", "-c", text, program="python")
@@ -28,6 +34,9 @@ def test_examples(project, page):
             assert "fails:" not in comment or comment.partition("moved, ")[2] in said
     project.build()
     assert project.numbers["models"]
+    assert {path: project.read(f"results/{path}") for path in shown} == shown
+    for picture in re.findall(r'src="gallery/(\w+.png)"', page.read_text("utf-8")):
+        assert project.has(f"results/figures/{picture}") and (page.parent / "gallery" / picture).exists()
 
 
 def test_links_lead_somewhere():

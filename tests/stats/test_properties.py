@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from regmill.analysis.influence import coefficients_without_groups, coefficients_without_row, measure_influence
-from regmill.analysis.partial import added_variable, partial_residuals
+from regmill.analysis.partial import added_variable
+from regmill.analysis.profiles import Profile
 from regmill.estimators.model import Model
 from regmill.estimators.registry import fit_model
 from regmill.present.keys import flatten
@@ -82,4 +83,5 @@ def test_a_partial_residual_has_the_slope_at_the_moderators_mean():
     frame = sample()
     fit = fitted(frame, "y ~ a * b")
     _, alone, _, crossed = fit.estimate.coefficients
-    assert np.polyfit(frame.a, partial_residuals(fit, "a")[0], 1)[0] == pytest.approx(alone + crossed * frame.b.mean())
+    curve = Profile(fit.design, "a").matrix(np.array([0.0, 1.0])) @ fit.estimate.coefficients
+    assert curve[1] - curve[0] == pytest.approx(alone + crossed * frame.b.mean())

@@ -12,8 +12,9 @@ from typing import Any
 from regmill.config.schema.tables import TableOptions
 from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS, table_file
 from regmill.present.keys import look_up
+from regmill.present.tables.lines import Column, Line
 from regmill.present.tables.neutral import Cell, Table, number_cell
-from regmill.present.tables.regression import Column, Line, regression_table
+from regmill.present.tables.regression import regression_table
 from regmill.problems import Problem
 
 
@@ -94,7 +95,10 @@ def _column(heading: str, result: Any) -> Column:
     terms = {key: {"estimate": _finite(b), "se": _finite(se), "p": _finite(p)} for key, b, se, p in rows}
     measures = {key: _finite(getattr(result, name, None)) for key, name in _MEASURES.items()}
     measures["rse"] = None if measures["r2"] is None else math.sqrt(result.scale)
-    lines = [Line(key, key, (key, str(name)), key, key) for key, name in zip(keys, names, strict=True)]
+    lines = [
+        Line(key, key, str(name), (key,), key, frozenset(key.split(":") if ":" in key else ()))
+        for key, name in zip(keys, names, strict=True)
+    ]
     kind = getattr(result, "cov_type", "nonrobust")
     errors = {"nonrobust": "classical", "cluster": "clustered", "HAC": "Newey-West"}.get(kind, f"robust ({kind})")
     if _estimator(result) in ("QuantReg", "RLM"):  # they call their sandwiches nonrobust

@@ -14,9 +14,11 @@ from regmill.config.names import slug
 from regmill.config.references import check_references
 from regmill.config.schema.datasets import Dataset
 from regmill.config.schema.evaluations import Evaluation
+from regmill.config.schema.figures import Figure
 from regmill.config.schema.models import Model, Selection
 from regmill.config.schema.numbers import Number
 from regmill.config.schema.project import Config
+from regmill.config.schema.summaries import Summary
 from regmill.config.schema.tables import Comparison, Table
 from regmill.config.yaml_tree import Tree, YamlError, read_yaml
 from regmill.privacy import public_address
@@ -29,6 +31,8 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "comparisons": Comparison,
     "tables": Table,
     "evaluations": Evaluation,
+    "summaries": Summary,
+    "figures": Figure,
     "numbers": Number,
 }
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

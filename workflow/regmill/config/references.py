@@ -28,6 +28,7 @@ def check_references(config: Config, declared: dict[str, list[str]], grids: dict
         *_names(declared, grids),
         *_datasets(config, declared["datasets"], grids),
         *_lineups(config, {*declared["models"], *declared["selections"]}, grids),
+        *_figures(config, declared, grids),
         *_kept_terms(config),
         *_paths(config),
         *_imports(config),
@@ -52,8 +53,10 @@ def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Itera
 
 
 def _datasets(config: Config, datasets: list[str], grids: dict[str, list[str]]) -> Iterator[Problem]:
-    for section in ("models", "selections"):
+    for section in ("models", "selections", "summaries", "figures"):
         for name, model in getattr(config, section).items():
+            if section == "figures" and model.source != "dataset":
+                continue
             if model.dataset is None and len(datasets) == 1:
                 model.dataset = datasets[0]
             elif model.dataset is None:
@@ -94,6 +97,18 @@ def _lineups(config: Config, known: set[str], grids: dict[str, list[str]]) -> It
                 models = {member: valid[member] for member in lineup.models if member in valid}
                 messages += _incomparable(models, by_likelihood=section == "comparisons")
             yield from (Problem(message, section, name, "models") for message in messages)
+
+
+def _figures(config: Config, declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Iterator[Problem]:
+    models = [*declared["models"], *declared["selections"]]
+    for name, figure in config.figures.items():
+        if figure.models:
+            figure.models = [member for given in figure.models for member in grids.get(given, [given])]
+        if (key := figure.source) != "dataset":
+            noun = key.removesuffix("s")
+            known = models if noun == "model" else declared[f"{noun}s"]
+            for given in (given for given in figure.models or [getattr(figure, key)] if given not in known):
+                yield Problem(f"there is no {noun} '{given}'. {suggest(given, known)}", "figures", name, key)
 
 
 def _incomparable(models: dict[str, Model], by_likelihood: bool) -> Iterator[str]:

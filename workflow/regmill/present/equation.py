@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from regmill.config.formula import parse_formula, term_name
+from regmill.language.voice import Voice
 from regmill.present.formats import latex, plain, typst
 from regmill.present.labels import coefficient_label, event_label, factor_label
 from regmill.present.number_text import format_value
@@ -30,6 +31,11 @@ class Equation:
         fitted = self.outcome + "\u0302" if len(self.outcome) == 1 else self.in_words
         return " ".join(self._set(plain.escape, plain.escape(fitted), "\u00a0", "−"))
 
+    def files(self) -> dict[str, bytes]:
+        maths = f"${' '.join(self.as_latex())}$"
+        texts = {"tex": maths + "%", "md": maths, "typ": f"${self.as_typst()}$", "txt": self.as_text()}
+        return {f"equation.{suffix}": f"{text}\n".encode() for suffix, text in texts.items()}
+
     def _set(self, show: Callable[[str], str], fitted: str, times: str, minus: str) -> list[str]:
         pieces: list[str] = []
         for number, label in self.terms:
@@ -40,9 +46,9 @@ class Equation:
         return [f"{left} = {''.join(pieces[:1])}", *pieces[1:]]
 
 
-def equation_of(fit: Fitted, labels: Labels, format: str | None, decimal: str) -> Equation:
+def equation_of(fit: Fitted, labels: Labels, format: str | None, voice: Voice) -> Equation:
     terms = tuple(
-        (format_value(estimate, format, decimal), coefficient_label(one, labels) if one.parts else "")
+        (format_value(estimate, format, voice.decimal), coefficient_label(one, labels) if one.parts else "")
         for one in fit.coefficients
         if (estimate := fit.numbers["terms"][one.key]["estimate"]) or not fit.model.penalty
     )
@@ -52,4 +58,4 @@ def equation_of(fit: Fitted, labels: Labels, format: str | None, decimal: str) -
     if fit.outcome.form == "dummy":
         return Equation(chance := f"P({event_label(fit.outcome, labels)})", chance, link, terms)
     name = factor_label(fit.outcome, labels) + ("*" if "limits" in fit.model.kind.reads else "")  # the latent outcome
-    return Equation(name, f"Fitted {name}", link, terms)
+    return Equation(name, voice("Fitted {outcome}", outcome=name), link, terms)

@@ -7,7 +7,7 @@ from typing import Any
 from regmill.config.names import same_key
 from regmill.problems import Problem, listing, suggest
 
-SECTIONS = ("datasets", "models", "selections", "comparisons", "evaluations", "imports", "numbers")
+SECTIONS = ("datasets", "models", "selections", "comparisons", "evaluations", "summaries", "imports", "numbers")
 
 
 class UnknownKey(Problem):

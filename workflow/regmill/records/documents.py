@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from regmill.records.outline import Outline
+from regmill.records.plotted import Plotted
 
 Kind = Literal["number", "table", "figure", "equation"]
 
@@ -28,6 +29,7 @@ class Scanned(Struct, frozen=True):
 
 class Figure(Struct, frozen=True):
     file: str  # of its formats, the one that documents and the report show
+    plotted: Plotted | None = None  # not known of an imported one
 
 
 class Nothing(Struct, frozen=True):

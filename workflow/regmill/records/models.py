@@ -133,9 +133,20 @@ class Questions(Struct, frozen=True):
     groups: str | None = None
 
 
+class InfluentialRow(Struct, frozen=True):
+    name: str
+    observed: float
+    fitted: float
+    leverage: float | None
+    studentized: float | None
+    cooks: float | None
+
+
 class Diagnosed(Struct, frozen=True):
     numbers: Json
     flagged: dict[str, list[tuple[str, float | None]]] = {}  # by screen, the rows that pass it by most
+    influential: list[InfluentialRow] = []  # those with the largest Cook's distances
+    positions: dict[str, int] = {}  # of the named rows, among those fitted
 
 
 class Excluded(Struct, frozen=True):

@@ -128,7 +128,7 @@ def shown_by(use: Use, numbers: Numbers, figures: dict[str, str]) -> Shown:
     if use.kind == "equation":
         return ShownEquation(find_equation(view, use.key, use.format)[1])
     if use.kind == "table":
-        return ShownTable(find_table(view, use.key)[1])
+        return ShownTable(find_table(view, use.key, use.format)[1])
     figure = find_figure(view, use.key)
     file = view.record(figure).file
     figures[use.text] = f"{view.folder(figure)}/{file}"

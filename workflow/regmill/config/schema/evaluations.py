@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from regmill.config.expression import parse_expression
 from regmill.config.schema.base import Entry, Expression, FigureFormats, Folds, Name, Names, Seed, Share, listed, or_say
+from regmill.config.schema.tables import Finish
 
 
 class Split(Entry):
@@ -40,5 +41,6 @@ class Evaluation(Entry):
         ),
     ] = Field(default_factory=lambda: Split.model_validate({"kfold": 10}))
     seed: Seed = 1
+    table: Finish | None = None
     figures: Annotated[list[Literal["errors"]], listed] = ["errors"]
     figure_formats: FigureFormats = ["png"]

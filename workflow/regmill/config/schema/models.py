@@ -23,6 +23,7 @@ from regmill.config.schema.base import (
     or_say,
 )
 from regmill.config.schema.figures import ModelFigure
+from regmill.config.schema.tables import ModelTable, TableOptions
 from regmill.problems import suggest
 
 
@@ -137,6 +138,8 @@ class Defaults(Entry):
     hypotheses: dict[str, Hypothesis] = {}
     figures: Annotated[list[ModelFigure], listed] = ["diagnostics"]
     figure_formats: FigureFormats = ["png"]
+    tables: Annotated[list[ModelTable], listed] = Field([], description="To write as files; documents need none")
+    table: TableOptions | None = None
     for_each: dict[str, list[str | int | float]] = {}
 
 

@@ -7,9 +7,13 @@ from pydantic import Field
 from regmill.config.schema.base import Entry, listed
 from regmill.config.schema.datasets import Dataset
 from regmill.config.schema.evaluations import Evaluation
+from regmill.config.schema.figures import Figure, Style
+from regmill.config.schema.language import Words
 from regmill.config.schema.models import Defaults, Model, Selection
 from regmill.config.schema.numbers import Claim, Number
+from regmill.config.schema.summaries import Summary
 from regmill.config.schema.tables import Comparison, Table
+from regmill.language.voice import Language, Voice
 
 
 class Config(Entry):
@@ -18,6 +22,9 @@ class Config(Entry):
     results: str = Field("results", description="The folder to write to")
     aic: Literal["statsmodels", "r"] = Field("statsmodels", description="r also counts sigma as a parameter")
     decimal: Literal[".", ","] = Field(".", description="The decimal mark in tables and documents")
+    language: Language = Field("en", description="Of tables and figures")
+    words: Words = Field({}, description="Your own for any phrase of a table or figure")
+    style: Style = Field(default_factory=Style.model_construct)
     datasets: dict[str, Dataset] = {}
     defaults: Defaults = Field(default_factory=Defaults.model_construct)
     models: dict[str, Model] = {}
@@ -25,7 +32,13 @@ class Config(Entry):
     comparisons: dict[str, Comparison] = {}
     tables: dict[str, Table] = {}
     evaluations: dict[str, Evaluation] = {}
+    summaries: dict[str, Summary] = {}
+    figures: dict[str, Figure] = {}
     imports: dict[str, str] = Field({}, description="Files of your own: JSON numbers, CSV tables and figures")
     numbers: dict[str, Number] = {}
     documents: Annotated[list[str], listed] = []
     claims: list[Claim] = []
+
+    @property
+    def voice(self) -> Voice:
+        return Voice(self.language, self.decimal, tuple(sorted(self.words.items())))

@@ -1,202 +1,183 @@
 """One set of axes, and the few kinds of mark that every figure is made of."""
 
-import itertools
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 
-from regmill.present.figures.scales import padded_range, smooth, thin, tick_labels, tick_positions
+from regmill.analysis.crowds import envelope, smooth, thin
+from regmill.present.figures import lettering
+from regmill.present.figures.placement import Box, Ground
+from regmill.present.figures.scales import Axis, scale_for
 from regmill.present.formats.plain import escape
+from regmill.records.looks import COLOURS, Look, Style
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK = COLOURS = (
-    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222",
-)  # fmt: skip
-GREY = "#777777"
-_SHADES = ("#8FC1E3", "#5BA3D0", "#2B83BA", "#0B5C94", "#06385C")
-_EVERY_MARK_UP_TO = 3000
-_NAME_SIZE = 12
-_LEGEND_INCHES = 0.35
-_CHARACTER = 0.62 / 72  # inches of width per point of type
+EVERY_MARK_UP_TO = 3000
+_SHADES = 5
+_MARKERS = "osD^vPX"
+_DASHES = ("-", "--", "-.", ":")
+_LONGEST_NAME = 32
+SMALL = 0.86  # of the style's size: names, notes and legends
+
+
+def blend(colour: str, other: str, share: float) -> str:
+    red, green, blue = ((1 - share) * a + share * b for a, b in zip(to_rgb(colour), to_rgb(other), strict=True))
+    return to_hex((red, green, blue))
+
+
+def grey_of(style: Style) -> str:
+    return blend(style.ink, style.background, 0.4)
 
 
 class Panel:
-    def __init__(self, figure: Figure, box: tuple[float, float, float, float], margin: float, decimal: str) -> None:
-        """`box` and the `margin` to its left are in inches."""
-        self.width, self.height = box[2:]
-        self.margin, self.decimal = margin, decimal
-        size = figure.get_size_inches()
-        self.axes = axes = figure.add_axes(tuple(np.array(box) / [*size, *size]), autoscale_on=False)
-        # matplotlib's own ticks are slow to draw, so the grid is one line and its labels are texts.
-        axes.set_axis_off()
-        axes.add_artist(
-            Line2D([0, 0, 1], [1, 0, 0], color="black", linewidth=0.8, transform=axes.transAxes, clip_on=False)
-        )
-        self.grids = {side: Line2D([], [], color="#E4E4E4", linewidth=0.8, zorder=0, snap=True) for side in "xy"}
-        self.tick_texts: dict[str, list[Text]] = {"x": [], "y": []}
-        self.x_label = axes.text(0.5, -0.36 / self.height, "", transform=axes.transAxes, ha="center", va="top")
-        self.y_label = axes.text(
-            -0.72 / self.width, 0.5, "", transform=axes.transAxes, ha="right", va="center", rotation=90
-        )
-        for grid in self.grids.values():
-            axes.add_artist(grid)
-        self.fixtures: set[Artist] = {*axes.lines, *axes.texts}
-        self.title = axes.set_title("", y=1.0, pad=9, fontsize=15, fontweight="bold")
+    def __init__(self, axes: Axes, look: Look, inches: tuple[float, float]) -> None:
+        """`inches` is about its size. The sheet settles that when all is drawn."""
+        self.axes, self.look, self.inches = axes, look, inches
+        self.colours = (*look.style.colours, *COLOURS[len(look.style.colours) :])
+        self.main, self.accent, self.ink, self.grey = *self.colours[:2], look.style.ink, grey_of(look.style)
+        self.legend: dict[str, Any] = {}
+        self.names: list[tuple[float, float, str]] = []
+        self.names_leftwards = False
 
-    def wipe(self) -> None:
-        axes = self.axes
-        for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.texts, *filter(None, [axes.get_legend()])):
-            if artist not in self.fixtures:
-                artist.remove()
+    def frame(self, title: str, x: Axis, y: Axis) -> None:
+        """Comes first."""
+        controls = self.look.controls
+        self.title = title
+        self.x = scale_for(x, "x", controls.x_limits, "x" in controls.log)
+        self.y = scale_for(y, "y", controls.y_limits, "y" in controls.log)
 
-    def frame(self, title: str, x_label: str, y_label: str, x: Any, y: Any, legend: bool = False) -> None:
-        """Comes first. `x` and `y` are the values that must be in view; a legend gets a strip above them."""
-        _fit(self.title, title, self.width + 0.4, 15, 1.12)
-        _fit(self.x_label, x_label, self.width + 0.4, 14)
-        _fit(self.y_label, y_label, self.height + 0.8, 14)
-        self.x_range, self.y_range = padded_range(x), padded_range(y)
-        bottom, top = self.y_range
-        self.data_height = self.height - _LEGEND_INCHES * legend
-        self.axes.set_xlim(*self.x_range)
-        self.axes.set_ylim(bottom, bottom + (top - bottom) * self.height / self.data_height)
-        for side, (low, high), inches in (("x", self.x_range, self.width * 0.8), ("y", self.y_range, self.height)):
-            positions = tick_positions(low, high, min(int(inches / 0.45), 8))
-            labels = tick_labels(positions, self.decimal)
-            step = 1 + (side == "x" and sum(len(label) + 1 for label in labels) * 13 * _CHARACTER > inches)
-            self.ticks(side, positions[::step], labels[::step])
+    def series(self, index: int) -> tuple[str, str, str]:
+        """The colour, marker and dashes of one of several, which differ in print too."""
+        turn = index // len(self.colours)
+        return self.colours[index % len(self.colours)], _MARKERS[(index + turn) % len(_MARKERS)], _DASHES[index % 4]
 
-    def ticks(self, side: str, positions: Any, labels: Sequence[str]) -> None:
-        lines = (
-            np.repeat(positions, 3),
-            np.tile([*(self.y_range if side == "x" else self.x_range), np.nan], len(labels)),
-        )
-        self.grids[side].set_data(*lines[:: 1 if side == "x" else -1])
-        texts = self.tick_texts[side]
-        while len(texts) < len(labels):
-            alignment: Any = {"ha": "center", "va": "top"} if side == "x" else {"ha": "right", "va": "center_baseline"}
-            transform = getattr(self.axes, f"get_{side}axis_transform")()
-            texts.append(self.axes.text(0, 0, "", transform=transform, fontsize=13, zorder=1, **alignment))
-            self.fixtures.add(texts[-1])
-        for text, position, label in itertools.zip_longest(texts, positions, labels):
-            text.set_text(escape(label or ""))
-            text.set_position(
-                (position or 0, -0.07 / self.height) if side == "x" else (-0.06 / self.width, position or 0)
-            )
+    def _add(self, artist: Any, label: str) -> None:
+        if isinstance(artist, Line2D):
+            self.axes.add_artist(artist)
+        else:
+            self.axes.add_collection(artist, autolim=False)
+        if label:
+            self.legend.setdefault(label, artist)
 
-    def levels(self, names: Sequence[str]) -> None:
-        """Names for the places 0, 1, … along x; every few of them, if all would overlap."""
-        room = self.width / (13 * _CHARACTER)
-        step = int(np.ceil(len(names) * (min(max(map(len, names)), 10) + 3) / room))
-        self.ticks(
-            "x",
-            range(0, len(names), step),
-            [shorten(name, max(int(room * step / len(names)), 10)) for name in names[::step]],
-        )
-
-    def dates(self) -> None:
-        """Labels x, which counts days since 1970, as dates."""
-        locator = AutoDateLocator(minticks=3, maxticks=int(self.width) + 2)
-        days = np.asarray(locator.tick_values(*(datetime(1970, 1, 1) + timedelta(end) for end in self.x_range)))
-        days = days[(days >= self.x_range[0]) & (days <= self.x_range[1])]
-        self.ticks("x", days, ConciseDateFormatter(locator).format_ticks(days))
-
-    def line(self, x: Any, y: Any, colour: str = RED, **style: Any) -> None:
+    def line(self, x: Any, y: Any, colour: str = "", label: str = "", **style: Any) -> None:
         style = {"linewidth": 2.4, "zorder": 3} | style
-        self.axes.add_artist(Line2D(x, y, color=colour, **style))
+        self._add(Line2D(x, y, color=colour or self.accent, **style), label)
 
-    def marks(self, x: Any, y: Any, colour: str = BLUE, size: float = 6, **style: Any) -> None:
-        self.line(x, y, colour, **({"linestyle": "", "marker": "o", "ms": size, "mew": 0, "zorder": 2} | style))
+    def marks(self, x: Any, y: Any, colour: str = "", size: float = 6, label: str = "", **style: Any) -> None:
+        usual = {"linestyle": "", "marker": "o", "ms": size, "mew": 0, "zorder": 2}
+        self.line(x, y, colour or self.main, label, **usual | style)
 
-    def guide(self, y: float) -> None:
-        self.line(self.x_range, (y, y), GREY, linewidth=1.2, linestyle="--", zorder=2.5)
+    def course(self, x: np.ndarray, y: np.ndarray, colour: str = "", label: str = "", **style: Any) -> None:
+        """A line along sorted x. A long one keeps its lowest and highest value in each pixel's width."""
+        kept = envelope(self.x.share(x), y) if len(x) > EVERY_MARK_UP_TO else slice(None)
+        self.line(x[kept], y[kept], colour, label, **style)
 
-    def points(self, x: np.ndarray, y: np.ndarray) -> None:
-        """Past a few thousand rows, one mark per occupied spot, darker where it stands for more. Outliers all stay."""
-        if len(x) <= _EVERY_MARK_UP_TO:
-            self.marks(x, y, size=7 if len(x) < 150 else 5, alpha=0.75 if len(x) < 150 else 0.5)
+    def guide(self, x: float | None = None, y: float | None = None, label: str = "") -> None:
+        """Across the panel, at an x or at a y."""
+        ends = (self.x.ends, (y, y)) if x is None else ((x, x), self.y.ends)
+        self.line(*ends, self.grey, label, linewidth=1.2, linestyle="--", zorder=2.5)
+
+    def segments(self, starts: Any, ends: Any, colour: str, label: str = "", **style: Any) -> None:
+        """Each of `starts` and `ends` is a pair of x and y."""
+        corners = np.stack(np.broadcast_arrays(*starts, *ends), axis=-1).astype(float).reshape(-1, 2, 2)
+        usual: dict[str, Any] = {"linewidth": 2.4, "zorder": 3, "capstyle": "butt"}
+        self._add(LineCollection(list(corners), colors=colour, **usual | style), label)
+
+    def boxes(self, starts: Any, ends: Any, colour: str, label: str = "", **style: Any) -> None:
+        """Rectangles between pairs of opposite corners."""
+        x0, y0, x1, y1 = (np.atleast_1d(np.asarray(one, float)) for one in np.broadcast_arrays(*starts, *ends))
+        x0, y0 = (np.fmax(low, scale.low) if scale.log else low for low, scale in ((x0, self.x), (y0, self.y)))
+        corners = np.stack([x0, y0, x1, y0, x1, y1, x0, y1], axis=-1).reshape(-1, 4, 2)
+        usual: dict[str, Any] = {"edgecolors": self.look.style.background, "linewidths": 0.6, "zorder": 2}
+        self._add(PolyCollection(list(corners), facecolors=colour, **usual | style), label)
+
+    def band(self, x: Any, low: Any, high: Any, colour: str, alpha: float, label: str = "") -> None:
+        x, low, high = np.broadcast_arrays(x, np.fmax(low, self.y.low / 2) if self.y.log else low, high)
+        outline = np.column_stack([np.append(x, x[::-1]), np.append(low, high[::-1])])
+        outline = outline[np.isfinite(outline).all(axis=1)]
+        self._add(PolyCollection([outline], facecolors=colour, alpha=alpha, linewidths=0, zorder=1.8), label)
+
+    def points(self, x: np.ndarray, y: np.ndarray, series: int | None = None, label: str = "", of: int = 0) -> None:
+        """Past a few thousand rows, one mark per occupied spot, darker where it stands for more. Outliers all stay.
+
+        `of` is the number of rows in all the series.
+        """
+        (colour, marker, _), count = self.series(series or 0), max(of, len(x))
+        small = self.inches[0] < 3
+        if count <= EVERY_MARK_UP_TO:
+            size = (7 if count < 150 else 5) * (0.65 if small else 1)
+            self.marks(x, y, colour, size, label, marker=marker, alpha=0.75 if count < 150 else 0.5)
             return
-        rows, counts = thin(x, y, self.x_range, self.y_range, (int(self.width * 24), int(self.height * 24)))
-        shades = (np.log(counts) / np.log(counts.max(initial=1) + 1) * len(_SHADES)).astype(int)
-        for shade, colour in enumerate(_SHADES):
-            self.marks(x[rows[shades == shade]], y[rows[shades == shade]], colour, 5, rasterized=True)
+        per_inch = 24 if series is None else 14  # so that each series shows between the others
+        grid = (int(self.inches[0] * per_inch) + 1, int(self.inches[1] * per_inch) + 1)
+        rows, counts = thin(self.x.share(x), self.y.share(y), grid)
+        shades = (np.log(counts) / np.log(counts.max(initial=1) + 1) * _SHADES).astype(int)
+        for shade in range(_SHADES):
+            chosen = rows[shades == shade]
+            if series is None:
+                towards = self.look.style.background if shade < 3 else self.ink
+                style: Any = {"colour": blend(colour, towards, (0.55, 0.35, 0.1, 0.2, 0.55)[shade]), "size": 5}
+            else:
+                style = {"colour": colour, "size": 2.5 + 0.6 * shade, "alpha": 0.45 + 0.05 * shade}
+            self.marks(x[chosen], y[chosen], label=label if shade == 3 else "", rasterized=True, **style)
 
-    def trend(self, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
-        self.line(*smooth(x, y), **style)
-
-    def band(self, x: Any, low: Any, high: Any, colour: str, alpha: float, label: str) -> None:
-        self.axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0, label=label, zorder=1.8)
-
-    def note(self, x: float, y: float, text: str, colour: str = GREY, **style: Any) -> None:
-        self.axes.text(x, y, escape(text), color=colour, fontsize=_NAME_SIZE, **style)
-
-    def legend(self) -> None:
-        lines = [
-            one for one in (*self.axes.collections, *self.axes.lines) if str(one.get_label())[:6] not in ("", "_child")
-        ]
-        labels = [
-            str(one.get_label()) for one in lines
-        ]  # given outright, since matplotlib skips one that starts with _
-        self.axes.legend(
-            lines, labels, loc="upper center", ncols=5, fontsize=12, frameon=False, borderaxespad=0, columnspacing=1
+    def trend(self, x: np.ndarray, y: np.ndarray, colour: str = "", label: str = "") -> None:
+        if self.look.controls.smoother is False:
+            return
+        across, up, is_curve = smooth(
+            self.x.share(x), self.y.share(y), by_level=bool(self.x.axis.levels) and not self.x.axis.ordered
         )
+        style = (
+            {}
+            if is_curve
+            else {"linestyle": "", "marker": "_", "ms": min(26, 40 * self.inches[0] / len(across)), "mew": 3}
+        )
+        self.line(self.x.at(across), self.y.at(up), colour, label, **style)
 
-    def name_extremes(self, x: np.ndarray, y: np.ndarray, sizes: np.ndarray, names: Any, count: int = 3) -> None:
-        sizes = np.fmax(np.abs(sizes), -1)
-        rows = np.argpartition(-sizes, count)[:count] if len(sizes) > count else np.arange(len(sizes))
-        rows = rows[np.argsort(-sizes[rows], kind="stable")]
-        rows = rows[np.isfinite(x[rows] + y[rows])]
-        self.marks(x[rows], y[rows], RED, 7, zorder=4)
-        self.name_points(x[rows], y[rows], [str(names[row]) for row in rows])
+    def note(self, x: float, y: float, text: str, colour: str = "", **style: Any) -> None:
+        size = SMALL * self.look.style.size
+        self.axes.text(x, y, escape(text), color=colour or self.grey, fontsize=size, clip_on=True, **style)
 
-    def name_points(self, x: np.ndarray, y: np.ndarray, names: list[str], leftwards: bool = False) -> None:
-        """Each name goes in the nearest place inside the panel that is clear of the other names and points."""
-        origin = np.array([self.x_range[0], self.y_range[0]])
-        scale = np.array([self.width, self.data_height]) / ([self.x_range[1], self.y_range[1]] - origin)
-        spots = ((np.column_stack([x, y]) - origin) * scale).tolist()
-        backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1} if self.width > 6 else None
-        taken = [(across - 0.05, up - 0.05, across + 0.05, up + 0.05) for across, up in spots]
-        for (across, up), name in zip(spots, [shorten(name, 22) for name in names], strict=True):
-            width = len(name) * _NAME_SIZE * _CHARACTER
-            sides = [across - 0.08 - width] + [across + 0.08] * (not leftwards)
-            sides = sides if across > self.width / 2 else sides[::-1]
-            for left, rise in ((left, 0.11 * step) for step in sorted(range(-12, 13), key=abs) for left in sides):
-                box = (left, up + rise - 0.1, left + width, up + rise + 0.1)
-                inside = box[0] > 0 and box[2] < self.width + 0.2 and box[1] > 0 and box[3] < self.data_height + 0.05
-                if inside and not any(
-                    box[0] < b[2] and b[0] < box[2] and box[1] < b[3] and b[1] < box[3] for b in taken
-                ):
-                    taken.append(box)
-                    ends = (
-                        np.array([[across, up], [left if left > across else left + width, up + rise]]) / scale + origin
-                    )
-                    self.note(
-                        ends[1, 0],
-                        ends[1, 1],
-                        name,
-                        BLACK,
-                        ha="left" if left > across else "right",
-                        va="center",
-                        zorder=5,
-                        bbox=backing,
-                    )
-                    if abs(rise) > 0.15:
-                        self.line(ends[:, 0], ends[:, 1], GREY, linewidth=0.8)
-                    break
+    def name_points(self, x: Any, y: Any, names: Sequence[str], ringed: bool = True) -> None:
+        if ringed and len(names):
+            self.marks(x, y, self.ink, 9, fillstyle="none", mew=1.1, zorder=4)
+        self.names += [named for named in zip(x, y, names, strict=True) if named[2]]
 
+    def place_names(self, width: float, height: float) -> None:
+        if not self.names:
+            return
 
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+        def inches(x: Any, y: Any) -> np.ndarray:
+            return np.column_stack([self.x.share(x) * width, self.y.share(y) * height])
 
+        size, (xs, ys, names) = (
+            SMALL * self.look.style.size * (1 if len(self.names) < 12 else 0.8),
+            zip(*self.names, strict=True),
+        )
+        spots, drawn = (
+            inches(xs, ys).tolist(),
+            [inches(*line.get_data()) for line in self.axes.lines if line.get_linestyle() == "None"],
+        )
+        taken = [(x - 0.06, y - 0.06, x + 0.06, y + 0.06) for x, y in spots]
+        taken += [self._room_of(text, width, height) for text in self.axes.texts]
+        ground, tall = Ground(width, height, np.concatenate([spots, *drawn]), taken), 0.9 * size * lettering.LINE
+        backing = {"facecolor": self.look.style.background, "alpha": 0.75, "linewidth": 0, "pad": 1}
+        for (x, y), name in zip(spots, names, strict=True):
+            name, in_view = lettering.shorten(escape(name), _LONGEST_NAME), 0 <= x <= width and 0 <= y <= height
+            if in_view and (place := ground.claim(x, y, lettering.width(name, size), tall, self.names_leftwards)):
+                across, up = self.x.at(np.array([x, place.x]) / width), self.y.at(np.array([y, place.y]) / height)
+                side, behind = "right" if place.leftwards else "left", backing if place.covers else None
+                self.axes.text(across[1], up[1], name, fontsize=size, ha=side, va="center", zorder=5, bbox=behind)
+                if abs(place.y - y) > 0.75 * tall:
+                    self.line(across, up, self.grey, linewidth=0.8)
 
-def _fit(artist: Any, text: str, inches: float, size: float, weight: float = 0.92) -> None:
-    """Smaller type for a long label, down to a size that can still be read."""
-    size = max(min(size, int(inches / (max(len(text), 1) * _CHARACTER * weight))), 11)
-    artist.set_text(shorten(escape(text), int(inches / (size * _CHARACTER * weight))))
-    artist.set_fontsize(size)
+    def _room_of(self, text: Any, width: float, height: float) -> Box:
+        (x, y), size = text.get_position(), text.get_fontsize()
+        wide, tall = lettering.width(text.get_text(), size), size * lettering.LINE
+        left = float(self.x.share(x)) * width - wide * {"left": 0, "right": 1}.get(text.get_ha(), 0.5)
+        bottom = float(self.y.share(y)) * height - tall * {"bottom": 0, "top": 1}.get(text.get_va(), 0.5)
+        return left, bottom, left + wide, bottom + tall

@@ -1,35 +1,38 @@
 """What a model's figures are drawn from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from regmill.config.expression import Node
+import numpy as np
+
+from regmill.config.estimators import Kind
+from regmill.config.names import find_column
 from regmill.estimators.fit import Fit
-from regmill.present.figures.sheet import Sheet, blank_sheet
-from regmill.present.labels import factor_label, outcome_label
+from regmill.present.figures.row_names import RowNames
+from regmill.present.figures.sheet import MOST_PANELS, NothingToDraw, Sheet
+from regmill.present.labels import column_label, outcome_label
+from regmill.problems import blame
 from regmill.records.datasets import Labels
-from regmill.records.models import (
-    Fitted,
-    Order,
-    Part,
-)
+from regmill.records.looks import Choices, Look
+from regmill.records.models import Fitted, Order
 
-MOST_PANELS = 12
-
-
-class NothingToDraw(Exception):
-    """The model has no predictor of the kind that the figure shows."""
+Shown = TypeVar("Shown")
+_LACKS = {"volatility": "model of its variance", "standardized": "standard errors"}
 
 
 @dataclass
 class Subject:
+    heading: str
     record: Fitted
     labels: Labels
     order: Order
-    decimal: str
-    observed: Callable[[str], Any]  # a column of observations.parquet
+    choices: Choices
+    look: Look
+    named_rows: dict[str, int]
+    measures: Collection[str]  # the columns of observations.parquet
+    read: Callable[[str], Any]
     load: Callable[[], Fit]
 
     @cached_property
@@ -38,19 +41,41 @@ class Subject:
         return self.load()
 
     @cached_property
-    def names(self) -> Any:
-        return self.observed("row")
+    def rows(self) -> RowNames:
+        return RowNames(lambda: self.read("row"), self.named_rows)
+
+    @property
+    def kind(self) -> Kind:
+        return self.record.model.kind
+
+    def observed(self, name: str) -> np.ndarray:
+        if name not in self.measures:
+            raise NothingToDraw(_LACKS.get(name, "leverages"))
+        values: np.ndarray = self.read(name)
+        return values
+
+    @cached_property
+    def scaled_residuals(self) -> np.ndarray:
+        return self.observed("standardized")
 
     @property
     def outcome(self) -> str:
         label = outcome_label(self.record.outcome, self.labels)
         return f"P({label})" if self.record.outcome.form == "dummy" else label
 
-    def label(self, factor: Node) -> str:
-        part = Part(factor.written, self.fit.design.form(factor), factor.names())
-        return factor_label(part, self.labels, with_unit=True)
+    @property
+    def fitted_label(self) -> str:
+        return self.look.voice("Fitted {outcome}", outcome=self.outcome)
 
-    def sheet(self, panels: int = 1) -> Sheet:
-        if not panels:
-            raise NothingToDraw
-        return blank_sheet(min(panels, MOST_PANELS), self.decimal)
+    def label(self, column: str) -> str:
+        return column_label(column, self.labels, with_unit=True)
+
+    def chosen_columns(self, usual: list[str]) -> list[str]:
+        with blame("columns"):
+            return [find_column(name, usual) for name in self.choices.columns] or usual
+
+    def sheet_for(self, parts: Sequence[Shown]) -> tuple[Sheet, Sequence[Shown]]:
+        """With a panel for each, as far as a slide has room."""
+        sheet = Sheet(self.look, min(len(parts), MOST_PANELS))
+        sheet.leave_out(len(parts) - MOST_PANELS)
+        return sheet, parts[:MOST_PANELS]

@@ -1,64 +1,96 @@
 """From a project's stored fits to the columns and notes of a regression table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from regmill.config.formula import parse_formula, term_name
 from regmill.config.schema.tables import TableOptions
-from regmill.present.labels import coefficient_label, errors_label, factor_label, outcome_label, term_label
-from regmill.present.tables.neutral import Cell, Table
-from regmill.present.tables.regression import Column, Line, regression_table
-from regmill.problems import Problem, counted, listing, suggest
-from regmill.records.datasets import Labels
-from regmill.records.models import (
-    Fitted,
-    ShownModel,
+from regmill.files import Json
+from regmill.language.voice import Voice
+from regmill.present.labels import (
+    coefficient_label,
+    column_label,
+    errors_label,
+    estimator_label,
+    factor_label,
+    outcome_label,
+    term_label,
 )
+from regmill.present.tables.lines import Column, Line, arrange
+from regmill.present.tables.neutral import Cell, Table
+from regmill.present.tables.regression import regression_table
+from regmill.problems import Problem, counted, suggest
+from regmill.records.datasets import Labels
+from regmill.records.models import Fitted, ShownModel
 
 
 class Lineup(Struct, frozen=True):
-    """How several fits are shown together."""
+    """How one fit is shown, or several together."""
 
     models: list[ShownModel]
     labels: Labels
     options: TableOptions
-    decimal: str
+    voice: Voice
 
 
-def lineup_table(lineup: Lineup, fits: list[Fitted], notes: Iterable[str] = ()) -> Table:
-    columns = columns_of(lineup, fits)
-    traits = {
-        "Outcome": [outcome_label(fit.outcome, lineup.labels) for fit in fits],
-        "Estimator": list(map(estimator_label, fits)),
-        "Weights": [fit.model.weights or "none" for fit in fits],
-    }
-    alike = {name: values[0] for name, values in traits.items() if len(set(values)) == 1}
-    shared = " ".join(f"{name}: {value}." for name, value in alike.items() if value not in ("Least squares", "none"))
-    own = _model_notes(lineup, fits, [column.heading for column in columns])
-    table = regression_table(columns, lineup.options, list(filter(None, [shared, *own, *notes])), lineup.decimal)
-    if differing := [[Cell(name), *map(Cell, values)] for name, values in traits.items() if name not in alike]:
+def lineup_table(lineup: Lineup, fits: list[Fitted], more: Sequence[Json] = (), notes: Iterable[str] = ()) -> Table:
+    columns, (shared, differing) = columns_of(lineup, fits, more), traits_of(lineup, fits)
+    notes = [shared, *model_notes(lineup, fits, columns), *notes]
+    table = regression_table(columns, lineup.options, notes, lineup.voice)
+    if differing:
         table.blocks.insert(0, differing)
     return table
 
 
-def estimator_label(fit: Fitted) -> str:
-    return fit.model.penalty.kind.capitalize() if fit.model.penalty else fit.model.kind.label
+def traits_of(lineup: Lineup, fits: list[Fitted]) -> tuple[str, list[list[Cell]]]:
+    """A note of what the models share, and rows for what they do not."""
+    voice, shared, differing = lineup.voice, [], []
+    weights = [fit.model.weights and column_label(fit.model.weights, lineup.labels) for fit in fits]
+    traits = (  # with what goes without saying
+        (voice("Outcome"), [outcome_label(fit.outcome, lineup.labels) for fit in fits], None),
+        (voice("Estimator"), [estimator_label(fit.model, voice) for fit in fits], voice("Least squares")),
+        (voice("Weights"), [name or voice("none") for name in weights], voice("none")),
+    )
+    for name, values, usual in traits:
+        if len(set(values)) > 1:
+            differing.append([Cell(name), *map(Cell, values)])
+        elif values[0] != usual:
+            shared.append(voice("{name}: {value}", name=name, value=values[0]) + ".")
+    return " ".join(shared), differing
 
 
-def columns_of(lineup: Lineup, fits: list[Fitted]) -> list[Column]:
-    headings = headings_of(lineup)
-    return [
-        Column(heading, lines_of(fit, lineup.labels), fit.numbers, errors_label(fit.model))
-        for heading, fit in zip(headings, fits, strict=True)
-    ]
+def columns_of(lineup: Lineup, fits: list[Fitted], more: Sequence[Json] = ()) -> list[Column]:
+    """`more` has further numbers of each model."""
+    columns = []
+    for heading, fit, further in zip(headings_of(lineup), fits, more or [{}] * len(fits), strict=True):
+        absorbed = {
+            term_name(term): " × ".join(column_label(factor.written, lineup.labels) for factor in term)
+            for term in parse_formula(fit.model.formula).absorbed
+        }
+        hypotheses = {
+            name: (given if isinstance(given, str) else "; ".join(given)).replace("==", "=")
+            for name, given in fit.model.hypotheses
+        }
+        errors = None if fit.model.penalty else errors_label(fit.model, lineup.labels, lineup.voice)
+        columns.append(
+            Column(
+                heading, lines_of(fit, lineup.labels, lineup.voice), further | fit.numbers, errors, absorbed, hypotheses
+            )
+        )
+    return columns
 
 
-def lines_of(fit: Fitted, labels: Labels) -> list[Line]:
+def lines_of(fit: Fitted, labels: Labels, voice: Voice) -> list[Line]:
     lines = []
     for one in fit.coefficients:
+        # A factor is known as g, and as C(g), whichever way the formula has it.
         written = ":".join(part.factor for part in one.parts) or "Intercept"
-        names = (one.name, one.term, written)
-        lines.append(Line(one.key, coefficient_label(one, labels), names, one.term, term_label(one, labels)))
+        declared = ":".join(f"C({part.factor})" if part.form == "level" else part.factor for part in one.parts)
+        factors = frozenset(f"{part.factor}[{part.level}]" for part in one.parts if len(one.parts) > 1)
+        names = (written, one.term, declared or written)
+        label = coefficient_label(one, labels, voice)
+        lines.append(Line(one.key, label, one.name, names, term_label(one, labels, voice), factors))
     return lines
 
 
@@ -76,21 +108,41 @@ def headings_of(lineup: Lineup) -> list[str]:
     return [given.get(model.name, model.label) for model in models]
 
 
-def _model_notes(lineup: Lineup, fits: list[Fitted], headings: list[str]) -> list[str]:
-    said: dict[str, list[str]] = {}
-    for model, fit, heading in zip(lineup.models, fits, headings, strict=True):
-        parts = [part for one in fit.coefficients for part in one.parts]
-        references = {factor_label(part, lineup.labels): part.reference for part in parts if part.reference}
-        notes = [f"Reference level of {factor}: {level}." for factor, level in references.items()]
-        if model.exploratory:
-            notes.append("Exploratory: the terms were selected on these rows, so the p-values are too small.")
-        if not fit.intercept and fit.numbers["r2"] is not None:
-            notes.append("No intercept, so R² is uncentred.")
-        if fit.model.filter:
-            notes.append(f"Only rows where {fit.model.filter}.")
-        if model.exclude:
-            reasons = "; ".join(f"{one.where} ({one.reason})" for one in model.exclude)
-            notes.append(f"Excludes {counted(fit.numbers['n_excluded'], 'row')}: {reasons}.")
-        for note in notes:
-            said.setdefault(note, []).append(heading)
-    return [note if len(who) == len(fits) else f"{listing(who)}: {note}" for note, who in said.items()]
+def model_notes(lineup: Lineup, fits: list[Fitted], columns: list[Column]) -> list[str]:
+    voice, said = lineup.voice, dict[str, list[str]]()
+    shown = {line.identity for line in arrange(columns, lineup.options)[0]}
+    for model, fit, column in zip(lineup.models, fits, columns, strict=True):
+        visible = [one for one, line in zip(fit.coefficients, column.lines, strict=True) if line.identity in shown]
+        parts = [part for one in visible for part in one.parts if part.reference]
+        notes = [
+            voice("Reference level of {factor}: {level}.", factor=factor, level=level)
+            for factor, level in {factor_label(part, lineup.labels): part.reference for part in parts}.items()
+        ]
+        for note in notes + _fit_notes(model, fit, lineup.labels, voice):
+            said.setdefault(note, []).append(column.heading)
+    return [
+        note if len(who) == len(fits) else voice("{name}: {value}", name=voice.listing(who), value=note)
+        for note, who in said.items()
+    ]
+
+
+def _fit_notes(model: ShownModel, fit: Fitted, labels: Labels, voice: Voice) -> list[str]:
+    formula, notes = parse_formula(fit.model.formula), []
+    if formula.instruments:
+        endogenous, instruments = (
+            voice.listing(column_label(term_name(term), labels) for term in terms)
+            for terms in (formula.endogenous, formula.instruments)
+        )
+        notes.append(voice("Instruments for {terms}: {instruments}.", terms=endogenous, instruments=instruments))
+    if formula.offsets:
+        notes.append(voice("Offset: {offset}.", offset=" + ".join(one.written for one in formula.offsets)))
+    if model.exploratory:
+        notes.append(voice("Exploratory: the terms were selected on these rows, so the p-values are too small."))
+    if not formula.has_constant and fit.numbers.get("r2") is not None:
+        notes.append(voice("No intercept, so R² is uncentred."))
+    if fit.model.filter:
+        notes.append(voice("Only rows where {condition}.", condition=fit.model.filter))
+    if model.exclude:
+        reasons = "; ".join(f"{one.where} ({one.reason})" for one in model.exclude)
+        notes.append(voice("Excludes {rows}: {reasons}.", rows=voice.rows(fit.numbers["n_excluded"]), reasons=reasons))
+    return notes

@@ -1,9 +1,11 @@
 """The table that every format is rendered from."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from regmill.config.schema.tables import Finish
+from regmill.language.voice import Voice
 from regmill.present.number_text import format_value
 
 
@@ -69,9 +71,21 @@ class Table:
         notes = -(-len(self.footnote) // (1.25 * max(sum(self.widths), 60)))
         return bool(self.title) + 1 + len(self.rows) + 0.75 * notes
 
+    def without_empty_columns(self) -> "Table":
+        kept = [at for at, cells in enumerate(zip(*self.rows, strict=True)) if any(cell.text for cell in cells)]
+        blocks = [[[row[at] for at in kept] for row in block] for block in self.blocks]
+        return replace(self, header=[self.header[at] for at in kept], blocks=blocks)
+
     def type_size(self, width: float, height: float, leading: float) -> float:
         """The largest type in which it fits a box, in the box's unit. `leading` is a row's height in ems."""
         return min(width / (CHARACTER * sum(self.widths)), height / (leading * self.lines))
+
+
+def finished(table: Table, finish: Finish, voice: Voice) -> Table:
+    """With what the config gives every table, and without empty blocks and notes."""
+    notes = [*(table.notes if finish.default_notes else []), *finish.notes]
+    blocks = [block for block in table.blocks if block]
+    return replace(table, blocks=blocks, notes=list(filter(None, notes)), title=finish.title, decimal=voice.decimal)
 
 
 def _digits_wide(text: str) -> int:

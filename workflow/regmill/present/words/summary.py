@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from regmill.files import Json
 from regmill.present.formats import html, plain
-from regmill.present.labels import coefficient_label, errors_label, event_label
+from regmill.present.labels import coefficient_label, errors_label, estimator_label, event_label
 from regmill.present.number_text import p_text, prose
-from regmill.present.tables.lineup import estimator_label
+from regmill.present.tables.foot import STATISTICS
 from regmill.present.tables.neutral import Cell, Table, number_cell
-from regmill.present.tables.regression import STATISTICS
 from regmill.present.words.facts import estimator_facts, hypothesis_lines
 from regmill.present.words.sentences import slope_sentences
 from regmill.present.words.verdicts import Evidence, Verdict
@@ -60,7 +59,7 @@ def summarise_model(
 
 
 def _basics(fit: Fitted, numbers: Json, model: ShownModel) -> Iterator[str]:
-    text = f"{estimator_label(fit)} on {counted(numbers['n'], 'row')}" + (
+    text = f"{estimator_label(fit.model)} on {counted(numbers['n'], 'row')}" + (
         f" where {fit.model.filter}" if fit.model.filter else ""
     )
     text += f", weighted by {fit.model.weights}" if fit.model.weights else ""

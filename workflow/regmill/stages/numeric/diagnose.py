@@ -5,10 +5,12 @@ import pandas as pd
 
 from regmill.analysis import collinearity, effects, robustness, series
 from regmill.analysis.box_cox import box_cox
+from regmill.analysis.crowds import largest_rows
 from regmill.analysis.inference import type_two_anova
 from regmill.analysis.influence import Influence, first_order_shifts, measure_influence
 from regmill.analysis.prediction import predict_point
 from regmill.analysis.residual_tests import run_residual_tests
+from regmill.config.columnwise import as_text, kind_of
 from regmill.config.estimators import Offer
 from regmill.data.faults import ROW, rows_where
 from regmill.estimators.covariance import sequence_in
@@ -17,7 +19,7 @@ from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
 from regmill.privacy import private
 from regmill.problems import Problem, blame, counted, listing
-from regmill.records.models import Diagnosed, Questions, StoredFit
+from regmill.records.models import Diagnosed, InfluentialRow, Questions, StoredFit
 from regmill.stages.numeric.parquet import to_parquet
 from regmill.stages.numeric.stored_fit import load_fit
 from regmill.stages.protocol import Product
@@ -37,8 +39,10 @@ def diagnose(stored: StoredFit, spec: Questions) -> Product[Diagnosed]:
     files |= _by_group(spec, fit, numbers) if spec.groups and fit.offers(Offer.REFITS) else {}
     observations = _observations(frame, fit.design.outcome, fit.fitted) | _of_each_row(fit, numbers)
     observations |= fit.own_observations()
-    numbers["rows"] = _named_rows(spec, frame, observations)
-    return Product(Diagnosed(numbers, _flagged(observations)), files | {OBSERVATIONS: to_parquet(observations)})
+    positions = _named_rows(spec, frame)
+    numbers["rows"] = {name: _row(fit, observations, position) for name, position in positions.items()}
+    record = Diagnosed(numbers, _flagged(observations), _influential(observations), positions)
+    return Product(record, files | {OBSERVATIONS: to_parquet(observations)})
 
 
 def _of_the_whole(spec: Questions, fit: Fit) -> Json:
@@ -119,7 +123,32 @@ def _flagged(observations: Json) -> Json:
     return found
 
 
-def _named_rows(spec: Questions, frame: pd.DataFrame, observations: Json) -> Json:
+def _influential(observations: Json) -> list[InfluentialRow]:
+    rows = largest_rows(observations.get("cooks", np.zeros(0)), _NAMED_ROWS)
+    measures = ("observed", "fitted", "leverage", "studentized", "cooks")
+    return [
+        InfluentialRow(str(observations["row"].iloc[row]), *(float(observations[key][row]) for key in measures))
+        for row in rows
+    ]
+
+
+def _row(fit: Fit, observations: Json, position: int) -> Json:
+    wanted, row = (
+        ("observed", "fitted", "residual", "leverage", "studentized", "cooks"),
+        fit.design.frame.iloc[[position]],
+    )
+    columns = {
+        name.replace(".", "_"): row[name].item() if kind_of(row[name]) == "number" else as_text(row[name]).item()
+        for name in fit.design.formula.columns
+    }
+    columns = {
+        name: int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+        for name, value in columns.items()
+    }
+    return {key: float(observations[key][position]) for key in wanted if key in observations} | {"columns": columns}
+
+
+def _named_rows(spec: Questions, frame: pd.DataFrame) -> dict[str, int]:
     found = {}
     for name, condition in spec.rows:
         with blame("rows", name):
@@ -129,8 +158,7 @@ def _named_rows(spec: Questions, frame: pd.DataFrame, observations: Json) -> Jso
             if len(rows) > 1:
                 met = f"{counted(len(rows), 'row')} meet {condition}: {private(listing(frame[ROW].iloc[rows]))}"
                 raise Problem(f"{met}. Narrow it to one.")
-        wanted = ("observed", "fitted", "residual", "leverage", "studentized", "cooks")
-        found[name] = {key: float(observations[key][rows[0]]) for key in wanted if key in observations}
+        found[name] = int(rows[0])
     return found
 
 

@@ -1,0 +1,1 @@
+"""The words of tables and figures, in each language."""
