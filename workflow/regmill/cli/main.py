@@ -14,8 +14,9 @@ _COMMANDS = {
     "build": "bring results/ up to date",
     "watch": "build on every save",
     "show": "print a model's summary, a table or one number",
-    "check": "build, then fail on a false claim, an unknown key or a number that moved",
-    "accept": "record today's numbers as the reviewed ones",
+    "check": "build, then fail on a false claim, an unknown key or a slide that looks different",
+    "accept": "record what the documents show today as reviewed",
+    "adopt": "find the key of each number that is typed in a document",
     "clean": "drop the cache entries that no current result uses",
     "schema": "print the config's JSON Schema, for editors",
 }
@@ -68,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("regmill", description="A cached regression pipeline that keeps slides true.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands = {name: subparsers.add_parser(name, help=about, description=about) for name, about in _COMMANDS.items()}
-    for name in ("build", "watch", "show", "check", "accept", "clean"):
+    for name in ("build", "watch", "show", "check", "accept", "adopt", "clean"):
         commands[name].add_argument(
             "--config", metavar="FILE", help="default: config/config.yaml, here or in a folder above"
         )
@@ -81,6 +82,9 @@ def _parser() -> argparse.ArgumentParser:
     commands["build"].add_argument("--json", action="store_true", help="print what ran as JSON")
     commands["build"].epilog = "Arguments after -- go to Snakemake."
     commands["show"].add_argument("name", metavar="NAME-OR-KEY")
+    commands["adopt"].add_argument("document", metavar="DOCUMENT")
+    commands["adopt"].add_argument("--write", metavar="FILE", help="a copy, with a placeholder for each sure match")
+    commands["adopt"].add_argument("--json", action="store_true", help="print each number as JSON")
     commands["check"].add_argument("--junit", metavar="FILE", help="default: .regmill/check/junit.xml")
     commands["check"].add_argument("--summary", metavar="FILE", help="default: .regmill/check/summary.md")
     return parser

@@ -16,6 +16,7 @@ _FILLED = r"\{\{[ <][^{}]{1,400}\}\}"
 _ADDRESS = r"\b(?:https?://|doi:|www\.)[^\s<>\"')\]}]+"
 _SCRIPT = r"(?i:<(?P<element>script|style|head|svg)\b(?s:.)*?(?:</(?P=element)>|\Z))"
 _TAG = r"</?(?!sup>|sub>)[a-zA-Z][^<>\n]*>"
+_NO_WORDS = r"\{(?:[.#]|[\w-]+=)[^{}]*\}|<[^<>]*>|\\[a-zA-Z]+|[{}$*`\\]|#+\s*$"  # of a title
 
 
 class Kind(NamedTuple):
@@ -31,13 +32,13 @@ class Kind(NamedTuple):
 _MARKDOWN = Kind(
     _HTML_COMMENT,
     rf"{_FENCE}|\A---(?s:.)*?^---",
-    r"^\#{1,6}[ \t]+(?P<hashes>.*?)(?:\{[^{}\n]*[.#=][^{}\n]*\}(?!\}))?[ \t\r#]*$"
+    r"^\#{1,6}[ \t](?P<hashes>.*)"
     rf"|^(?P<underlined>[^\s|-].*)\n(?:===+|---+)[ \t\r]*$|^---[ \t\r]*$|{_HTML_TITLE}",
     rf"\A---(?s:.)*?^---|^[ \t]*(?P<run>```+)\{{(?s:.)*?^[ \t]*(?P=run)|{_SCRIPT}|{_FILLED}|{_ADDRESS}"
     r"|\]\([^()\n]*\)|\{[.#][^{}\n]*\}|\{[\w-]+=[^{}\n]*\}|\[\^?@[^\]\n]*\]|\[\^\w+\]"
     r"|^[ \t]*\d+[.)](?=[ \t])|`r [^`\n]*`",
     _TAG,
-    r"\n[ \t\r>]*\n|\n(?=[ \t>]*(?:[-*+#]|\d+[.)])[ \t#])|(?i:</(?:p|li|div)>)",
+    r"\n[ \t\r>]*+\n|\n(?=[ \t>]*+(?:[-*+#]|\d+[.)])[ \t#])|(?i:</(?:p|li|div)>)",
     markdown_tables,
 )
 _HTML = Kind(
@@ -66,7 +67,7 @@ _LATEX = Kind(
 _TYPST = Kind(
     r"(?<!:)//.*|/\*(?s:.)*?\*/",
     _FENCE,
-    r"""^[ \t]*=+[ \t]+(?P<heading>.*?)(?:<[\w-]+>)?[ \t\r]*$"""
+    r"""^[ \t]*=+[ \t](?P<heading>.*)"""
     r"""|\#[\w-]*slide\b(?:\(\s*title:\s*["\[](?P<slide>[^"\]\n]*))?""",
     rf"^[ \t]*\#(?:set|show|import|include|let)\b(?:[^()\n]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*"
     rf"|{_FILLED}|{_ADDRESS}"
@@ -103,7 +104,7 @@ def titles_in(text: str, kind: Kind) -> list[tuple[int, int, str]]:
     """The start, end and words of each, in a text without comments."""
     found: list[tuple[int, int, str]] = []
     for one in re.finditer(kind.titles, blank(kind.code, text), re.MULTILINE):
-        words = re.sub(r"<[^<>]*>|\\[a-zA-Z]+|[{}$*`\\]", "", one[one.lastgroup] if one.lastgroup else "")
+        words = re.sub(_NO_WORDS, "", one[one.lastgroup][:500] if one.lastgroup else "")
         start = one.start()
         # A title may follow what opens its slide.
         if found and not found[-1][2] and len(text[found[-1][1] : start].split()) < 4:

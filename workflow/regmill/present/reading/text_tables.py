@@ -21,12 +21,12 @@ TableFinder = Callable[[str], Iterator[Found]]
 
 def markdown_tables(text: str) -> Iterator[Found]:
     yield from html_tables(text)
-    rule = r"^[ \t|:]*-[-| \t:]*\r?\n"
-    for table in re.finditer(rf"^.*\|.*\n(?=.*\|){rule}(?:.*\|.*\n?)+", text, re.MULTILINE):
+    rule = r"^[ \t|:]*+-[-| \t:]*+\r?\n"
+    for table in re.finditer(rf"^(?=.*\|).*+\n(?=.*\|){rule}(?:(?=.*\|).*+\n?)+", text, re.MULTILINE):
         rows = []
         for line in re.finditer(r"[^\n]+", table[0]):
             cells = _split(r"(?<!\\)\|", line[0], table.start() + line.start())
-            if not re.fullmatch(r"[-|:\s]*-[-|:\s]*", line[0]):
+            if not re.fullmatch(r"[|:\s]*+-[-|:\s]*", line[0]):
                 rows.append(cells[1:] if line[0].lstrip().startswith("|") else cells)
         yield Found(*table.span(), rows)
 
@@ -35,7 +35,7 @@ def html_tables(text: str) -> Iterator[Found]:
     yield from _aligned_tables(text)
     for table in re.finditer(r"(?is)(?=<t(?:r|head|body)\b)(?:(?!</table>).)*", text):
         rows: list[list[Piece]] = []
-        for cell in re.finditer(r"(?is)<tr\b|<t[dh]\b([^<>]*)>(.*?)(?=</?t[dhr]\b|\Z)", table[0]):
+        for cell in re.finditer(r"(?is)<tr\b|<t[dh]\b([^<>]*+)>(.*?)(?=</?t[dhr]\b|\Z)", table[0]):
             if cell[2] is None:
                 rows.append([])
             elif rows:

@@ -1,0 +1,1 @@
+"""Finds the key behind each number that is typed in a document."""
