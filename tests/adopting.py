@@ -2,7 +2,6 @@
 
 import math
 import re
-import sys
 import tempfile
 from collections import Counter
 from itertools import combinations
