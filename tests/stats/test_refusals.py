@@ -41,6 +41,8 @@ def shared(tmp_path_factory):
         ("count ~ x + never", POISSON, "separation: never"),
         ("count ~ x + never", {"family": "negbin"}, "separation: never"),
         ("count ~ x + never | unit", POISSON, "separation: never"),
+        ("count ~ never | unit + firm", POISSON, "separation: never"),
+        ("count ~ x + I(never + fixed) | unit + firm", POISSON, "separation: .*effects together"),
         ("clipped ~ x + floored", TOBIT, "separation: floored"),
         ("y ~ x", POISSON, r"negative in \d+ rows"),
         ("amount ~ x", POISSON, "not a whole number.*quasipoisson"),
@@ -146,6 +148,16 @@ def test_an_extreme_sample_converges_to_a_zero_score(estimator, seed):
     mills = np.exp(-(signed.clip(-30, 30) ** 2) / 2 - special.log_ndtr(signed.clip(-30, 30)))
     scores = fit.design.matrix.T * (2 * hit - 1) * (special.expit(-signed) if estimator == "logit" else mills)
     assert np.abs(scores.sum(axis=1) / np.linalg.norm(scores, axis=1)).max() < 1e-6
+
+
+def test_zeros_that_only_the_effects_separate_leave_the_slope_as_it_is():
+    apart = FRAME[(FRAME.unit % 2 == FRAME.firm % 2) & (FRAME.unit != 3) & (FRAME.unit < 41)]
+    apart = apart[apart.groupby("unit")["count"].transform("sum") > 0]
+    linked = pd.concat([apart, apart[apart.unit % 2 == 0].head(3).assign(firm=1, count=0)])
+    spec = ModelSpec({}, "count ~ x | unit + firm", [], estimator="poisson")
+    with_zeros, without = (fit_model(Model(spec, rows)) for rows in (linked, apart))
+    assert with_zeros.estimate.coefficients == pytest.approx(without.estimate.coefficients)
+    assert with_zeros.measures()["loglik"] == pytest.approx(without.measures()["loglik"])
 
 
 def test_effects_that_few_rows_link_are_still_swept_out():

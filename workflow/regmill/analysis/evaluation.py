@@ -30,6 +30,8 @@ def baseline_for(spec: ModelSpec) -> Candidate:
 def forecast(candidate: Candidate, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     """Per test row: observed, predicted (NaN for a level that training lacked), and whether its interval covers it."""
     spec, formula = candidate.model, parse_formula(candidate.model.formula)
+    if train.empty:
+        raise Problem("there is no row to train on. Hold out fewer.")
     if formula.absorbed:
         train = train[informative_rows(spec, train, keep_singletons=True).kept]
     if (reduced := _without_constants(formula, train)) != formula:

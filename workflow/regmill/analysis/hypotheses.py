@@ -63,6 +63,8 @@ class _Calculator:
 
     def joint(self, texts: list[str]) -> Numbers:
         values, gradients = map(np.array, zip(*map(self.whole, texts), strict=True))
+        if not self.fit.classical_covariance.any():
+            return {"p": None, "reason": "the model fits exactly"}
         # In units of the classical errors the equations are on one scale, and a repeated one shows as lost rank.
         variances, axes = np.linalg.eigh(self.fit.classical_covariance / np.outer(units := self._units(), units))
         rooted = (gradients * units) @ axes * np.sqrt(variances.clip(0))

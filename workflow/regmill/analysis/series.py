@@ -11,7 +11,7 @@ from regmill.estimators.fit import Fit, Numbers
 _LEAST_ROWS = 12
 _LJUNG_BOX_LAGS = 10
 _MOST_SERIES = 12
-_MOST_LAGS = 24
+_MOST_LAGS, _MOST_ROWS = 24, 50_000  # of Dickey-Fuller
 
 
 def series_tests(fit: Fit, order: np.ndarray) -> dict[str, Numbers]:
@@ -69,6 +69,8 @@ def _dickey_fuller(values: np.ndarray, terms: str) -> Numbers:
     """With the lags of tseries' adf.test, and MacKinnon's p-value."""
     from statsmodels.tsa.stattools import adfuller
 
+    if len(values) > _MOST_ROWS:
+        return {"statistic": None, "p": None, "reason": f"it is computed for up to {_MOST_ROWS:,} rows"}
     lags, values = min(int((len(values) - 1 + 1e-9) ** (1 / 3)), _MOST_LAGS), _standard(values)
     if np.ptp(np.diff(values, 3)) < 1e-9:
         return {"statistic": None, "p": None, "reason": "the series is a trend, with nothing random in it"}

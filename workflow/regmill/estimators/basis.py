@@ -113,9 +113,14 @@ def cross_product(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """X'WX, a block of rows at a time, so that the columns are never copied whole."""
     step = max(1000, _SMALL_CELLS // max(columns.shape[1], 1))
     total = np.zeros((columns.shape[1], columns.shape[1]))
+    roots = np.sqrt(weights) if len(total) > 30 and weights.min() >= 0 else None  # a square takes half the work
     for start in range(0, len(columns), step):
         block = columns[start : start + step]
-        total += (block.T * weights[start : start + step]) @ block
+        if roots is None:
+            total += (block.T * weights[start : start + step]) @ block
+        else:
+            block = block.T * roots[start : start + step]
+            total += block @ block.T
     return total
 
 

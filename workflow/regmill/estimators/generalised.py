@@ -111,7 +111,7 @@ class Generalised(Fit):
         if not self.design.formula.offsets and not self.rows.effects:
             return np.full(self.n, self.link(float(np.average(self.design.outcome, weights=self.weights))))
         constant = np.full((self.n, int(self.design.formula.intercept)), self.n**-0.5)
-        return climb(likelihood, self.rows, constant).linear
+        return climb(likelihood, self.rows, constant, self.shift + self.index.mean()).linear
 
     @abstractmethod
     def link(self, mean: float) -> float:

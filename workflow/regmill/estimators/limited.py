@@ -39,13 +39,16 @@ def _density(z: np.ndarray, log_sigma: float) -> _Terms:
     )
 
 
-def _between(low: np.ndarray | None, high: np.ndarray | None) -> _Terms:
-    """Of the probability that a standard normal lies between the ends, of which one may be absent."""
+def _log_chance(low: Any, high: Any) -> np.ndarray:
+    """That a standard normal lies between the ends, of which one may be None. It is taken in the nearer tail."""
     if low is None or high is None:
-        value = special.log_ndtr(high if low is None else -low)
-    else:  # taken in the nearer tail
-        near, far = (special.log_ndtr(np.where(low > 0, a, b)) for a, b in ((-low, high), (-high, low)))
-        value = near + np.log(-np.expm1(far - near))
+        return special.log_ndtr(high if low is None else -low)
+    near, far = (special.log_ndtr(np.where(low > 0, a, b)) for a, b in ((-low, high), (-high, low)))
+    return near + np.log(-np.expm1(far - near))
+
+
+def _between(low: np.ndarray | None, high: np.ndarray | None) -> _Terms:
+    value = _log_chance(low, high)
     m0 = m1 = m2 = m3 = np.zeros(len(value))
     for sign, end in ((-1, low), (1, high)):
         if end is not None:
@@ -219,12 +222,12 @@ class Censored(Limited):
 
     def _moments(self, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Of a standard normal clipped to the ends: the chance of neither, the gap in density, and two moments."""
-        inside, gap, first, second = np.ones(len(linear)), np.zeros(len(linear)), 0.0, 0.0
-        for sign, end in zip((1, -1), self.ends(linear, self.sigma), strict=True):
+        ends, gap, first, second = self.ends(linear, self.sigma), np.zeros(len(linear)), 0.0, 0.0
+        for sign, end in zip((1, -1), ends, strict=True):
             if end is not None:
                 beyond, density = special.ndtr(sign * end), sign * np.exp(end * end / -2 - _LOG_ROOT_TWO_PI)
-                inside, gap = inside - beyond, gap + density
-                first, second = first + end * beyond, second + end * (end * beyond + density)
+                gap, first, second = gap + density, first + end * beyond, second + end * (end * beyond + density)
+        inside = np.exp(_log_chance(*ends))
         return inside, gap, first + gap, second + inside
 
     def mean(self, linear: np.ndarray) -> np.ndarray:

@@ -13,6 +13,8 @@ from regmill.estimators.basis import invert_triangle
 from regmill.estimators.model import RandomColumns, Rows
 from regmill.problems import Problem
 
+_STEP = 1e-4  # of central differences: wider than scipy's, as rounding in the deviance grows with theta
+
 
 class Solution(NamedTuple):
     deviance: float
@@ -89,17 +91,21 @@ class Profile:
     def best(self, start: np.ndarray | None) -> tuple[np.ndarray, bool]:
         """Theta, and whether the search converged. It runs on asinh(theta), as theta may be 0 or thousands."""
 
+        def height(free: np.ndarray) -> float:
+            return self.at(np.sinh(free.clip(-14, 14))).deviance / levels
+
         def search(first: np.ndarray) -> Any:
-            return optimize.minimize(
-                lambda free: self.at(np.sinh(free.clip(-14, 14))).deviance / levels,
-                first,
-                method="BFGS",
-                jac="3-point",
-                options={"gtol": 1e-7, "maxiter": 500},
+            options = {"gtol": 1e-7, "maxiter": 500}
+            return optimize.minimize(height, first, method="BFGS", jac=slopes, options=options)
+
+        def slopes(free: np.ndarray) -> np.ndarray:
+            return np.array([height(free + step) - height(free - step) for step in np.eye(len(free)) * _STEP]) / (
+                2 * _STEP
             )
 
         levels = max(self.sizes)
-        found = search(0.6 * self.diagonal if start is None else np.arcsinh(start))
+        firsts = [size * self.diagonal for size in (0.6, 2.0, 4.0, 7.0)]
+        found = search(min(firsts, key=height) if start is None else np.arcsinh(start))
         if (stuck := self.diagonal & (np.abs(found.x) < 0.02)).any():  # zero is level by symmetry, lowest or not
             found = min(found, search(np.where(stuck, 0.15, found.x)), key=lambda one: one.fun)
         theta = np.sinh(found.x.clip(-14, 14))
@@ -107,4 +113,4 @@ class Profile:
             zeroed = np.where(np.arange(len(theta)) == index, 0.0, theta)
             theta = zeroed if self.at(zeroed).deviance <= found.fun * levels + 1e-7 else theta
         gain = found.jac @ found.hess_inv @ found.jac * levels
-        return theta, bool(np.abs(found.x).max() < 13 and (found.success or gain < 1e-4))
+        return theta, bool(np.abs(found.x).max() < 13 and (found.success or gain < 1e-3))

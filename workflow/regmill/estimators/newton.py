@@ -7,13 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
+from regmill.estimators.absorbed import Effects
 from regmill.estimators.basis import cross_product
 from regmill.estimators.fit import Optimum
 from regmill.estimators.model import Rows
 
 _STEPS = 100
 _SETTLED = 1e-7  # the step that moves no row by more than this leaves an error of about its square
-_STALE = 0.5
 _LEAST_INFORMATION = 1e-7  # in any direction, beside the most
 
 
@@ -35,26 +35,35 @@ def climb(likelihood: Likelihood, rows: Rows, columns: np.ndarray, start: np.nda
     return optimum if optimum.converged or start is None else climb(likelihood, rows, columns)
 
 
+def vanished(curvature: np.ndarray) -> np.ndarray:
+    """The rows that are fitted so well that they no longer bear on anything."""
+    return curvature < 1e-14 * curvature.mean()
+
+
 class _Climber:
     def __init__(self, likelihood: Likelihood, rows: Rows, columns: np.ndarray) -> None:
-        self.likelihood, self.rows = likelihood, rows
+        self.likelihood, self.rows, self.given = likelihood, rows, columns
         self.columns = np.array(columns, order="F") if rows.effects else columns  # effects are swept out in place
         self.rotation = np.eye(columns.shape[1])  # from the columns in hand to those given
-        self.flat, self.drift = False, np.inf  # how far a row has moved since the columns were swept
+        self.inverse = self.rotation
+        self.flat, self.drift = False, np.inf  # how far a row has moved since the information was taken
+        # Where that costs many steps' time, it serves until a row has moved this far.
+        self.patience = 0.3 if rows.effects or columns.shape[1] > 30 else 0.0
 
     def run(self, start: np.ndarray) -> Optimum:
         score, curvature = self.derivatives(start)
         coefficients, linear = self.step(score + curvature * (start - self.rows.offset), curvature)
         linear += self.rows.offset
-        self.drift = np.abs(linear - start).max() if self.rows.effects else 0
+        self.drift = np.abs(linear - start).max() if self.patience else np.inf
         score, curvature = self.derivatives(linear)
         for _ in range(_STEPS):
             change, move = self.step(score, curvature)
             if not np.isfinite(promise := score @ move):
                 break
-            if self.has_settled(move, linear):
+            if self.has_settled(move, linear, curvature):
                 linear += move
-                return Optimum(coefficients + change, self.height(linear), linear, doubtful=self.flat)
+                doubtful = self.rests_on(vanished(curvature)) if self.rows.effects else self.flat
+                return Optimum(coefficients + change, self.height(linear), linear, doubtful=doubtful)
             length, floor = 1.0, None
             while length > 1e-12:
                 ahead = linear + (move if length == 1 else length * move)
@@ -69,14 +78,21 @@ class _Climber:
             else:
                 break
             coefficients, linear = coefficients + length * change, ahead
-            self.drift += np.abs(move).max() if self.rows.effects else 0
+            self.drift += np.abs(move).max() if self.patience else 0
         return Optimum(coefficients, self.height(linear), linear, converged=False, doubtful=True)
 
-    @staticmethod
-    def has_settled(move: np.ndarray, linear: np.ndarray) -> bool:
-        return all(
-            (np.abs(move[rows]) < _SETTLED * (1 + np.abs(linear[rows]))).all() for rows in (np.s_[:50], np.s_[:])
-        )
+    def has_settled(self, move: np.ndarray, linear: np.ndarray, curvature: np.ndarray) -> bool:
+        if self.rows.effects:  # some effects may have no finite value, and the coefficients do not need them to
+            move = np.where(vanished(curvature), 0, move)
+        first, every = np.s_[:50], np.s_[:]
+        return all((np.abs(move[rows]) < _SETTLED * (1 + np.abs(linear[rows]))).all() for rows in (first, every))
+
+    def rests_on(self, lost: np.ndarray) -> bool:
+        """Whether some coefficient is told from the effects only by these rows."""
+        if not lost.any() or not self.given.size:
+            return False
+        within = self.rows.take(~lost).within(self.given[~lost])
+        return bool(np.linalg.eigvalsh(within.T @ within)[0] < 1e-12 * np.square(self.given).sum())
 
     def height(self, linear: np.ndarray) -> float:
         return self.rows.total(self.likelihood.kernel(self.rows.outcome, linear))
@@ -89,27 +105,28 @@ class _Climber:
         """The change in the coefficients, and in the linear predictor."""
         if not np.isfinite(curvature.sum() + score.sum()):
             return np.full(len(self.rotation), np.nan), np.full(len(score), np.nan)
-        by_effects = self.sweep(score, curvature)
+        effects, weights = self.rows.effects, curvature
+        if effects:
+            effects = effects.weighted(weights := curvature.clip(1e-30 * curvature.max()))
+        if self.drift > self.patience:
+            self.drift = 0 if self.patience else np.inf
+            self.inverse = self.inverse_information(weights, effects)
+        change = self.inverse @ (score @ self.columns)
+        move = self.columns @ change
+        if effects:
+            move += effects.at(effects.solve(score / weights, roughly=True))
+        return self.rotation @ change, move
+
+    def inverse_information(self, curvature: np.ndarray, effects: Effects | None) -> np.ndarray:
+        if effects:  # rough sweeps do, as the next step makes up what they leave
+            for column in self.columns.T:
+                column -= effects.at(effects.solve(column, roughly=True))
         variances, axes = np.linalg.eigh(cross_product(self.columns, curvature))
         if len(variances) and variances[0] < _LEAST_INFORMATION * variances[-1]:
             # A few extreme rows can hold nearly all of a column's length, and none of its information.
             turn = axes / np.sqrt((variances / variances[-1]).clip(1e-14))
             self.columns, self.rotation, self.flat = self.columns @ turn, self.rotation @ turn, True
             if not np.isfinite(information := cross_product(self.columns, curvature)).all():
-                return self.step(score * np.nan, curvature)
+                return information * np.nan
             variances, axes = np.linalg.eigh(information)
-        change = axes @ (score @ self.columns @ axes / variances)
-        move = self.columns @ change
-        return self.rotation @ change, move if by_effects is None else move + by_effects
-
-    def sweep(self, score: np.ndarray, curvature: np.ndarray) -> np.ndarray | None:
-        """The effects' own step. Rough sweeps do, as the next step makes up what they leave."""
-        if self.rows.effects is None:
-            return None
-        weights = curvature.clip(1e-30 * curvature.max())
-        effects = self.rows.effects.weighted(weights)
-        if self.drift > _STALE:
-            self.drift = 0
-            for column in self.columns.T:
-                column -= effects.at(effects.solve(column, roughly=True))
-        return effects.at(effects.solve(score / weights, roughly=True))
+        return axes / variances @ axes.T
