@@ -18,6 +18,7 @@ from regmill.estimators.design import learning_nodes
 from regmill.estimators.fit import Fit, Points
 from regmill.estimators.model import Model, informative_rows
 from regmill.estimators.registry import fit_model
+from regmill.problems import Problem
 from regmill.records.lineups import Candidate
 from regmill.records.models import ModelSpec
 
