@@ -17,13 +17,9 @@ import pandas as pd
 import pytest
 
 from regmill.engine.build import Build
-from regmill.engine.execute import execute
-from regmill.engine.publish import publish
-from regmill.engine.verdict import judge
+from regmill.engine.workspace import Workspace
 from regmill.present.keys import look_up
 from regmill.privacy import revealed
-from regmill.problems import Problem
-from regmill.stages.protocol import NotReady
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -113,7 +109,9 @@ class Project:
             shutil.rmtree(self.root / folder, ignore_errors=True)
 
     def start(self, *words, program="regmill", env=None, **options):
-        environment = {key: value for key, value in os.environ.items() if key != "GITHUB_STEP_SUMMARY"} | (env or {})
+        environment = {key: value for key, value in os.environ.items() if key not in ("GITHUB_STEP_SUMMARY", "CI")} | (
+            env or {}
+        )
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         return subprocess.Popen([BIN / program, *words], cwd=self.root, env=environment, **streams | options)
 
@@ -132,21 +130,12 @@ class Project:
 
     def compute(self):
         """The same stages, keys and publishing as a build, without Snakemake's start. Failures raise Refused."""
-        with chdir(self.root):
-            ledger, failed = Build.plan("config/config.yaml", []).ledger, []
-            for task in ledger.in_running_order():
-                try:
-                    if ledger.all_done(ledger.steps[task].needs) and ledger.entry(task) is None:
-                        key = ledger.key(task)
-                        if failure := execute(ledger.order(task)):
-                            assert "unexpectedly" not in failure.message, Path(
-                                f".regmill/crashes/{key}.txt"
-                            ).read_text()
-                            failed.append([key, failure.message, failure.at])
-                except (NotReady, Problem):
-                    continue
-            outcome = judge(ledger, list(ledger.steps), [{"ran": [], "failed": failed}])
-            publish(ledger, {})
+        build = Build(Workspace(str(self.root), "config/config.yaml"))
+        build.begin()
+        for task in build.wanted:
+            build.compute(task)
+        outcome = build.conclude()
+        assert not (crashes := list(self.root.glob(".regmill/crashes/*"))), crashes[0].read_text()
         self.warnings = revealed("\n".join(outcome.warnings))
         if outcome.failed:
             raise Refused(revealed("\n".join(failure["message"] for failure in outcome.failed)))
@@ -156,7 +145,7 @@ class Project:
     def view(self):
         """What has been computed, as the commands read it."""
         with chdir(self.root):
-            yield Build.plan("config/config.yaml", []).ledger
+            yield Build(Workspace(str(self.root), "config/config.yaml")).ledger
 
     def fit(self, frame, formula, dataset=None, **options):
         """The numbers of one model."""

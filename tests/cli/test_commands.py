@@ -11,8 +11,8 @@ from support import ROOT, Project, sample, wait_for
 
 
 def test_init_overwrites_nothing_and_its_project_builds(project):
-    project.write("Snakefile", "mine")
-    assert "kept  Snakefile" in project.run("init") and project.read("Snakefile") == "mine"
+    project.write("Snakefile", "# mine")
+    assert "kept  Snakefile" in project.run("init") and project.read("Snakefile") == "# mine"
     assert "path: .regmill/" in project.read(".github/workflows/regmill.yml")
     project.run("check")
     assert "Across 51 states" in project.read("results/documents/slides/lecture.md")
@@ -29,7 +29,7 @@ def test_init_from_a_data_file_suggests_expectations_that_hold(project, tmp_path
     project.build()
     outcomes = json.loads(project.read("results/datasets/My_Sales/validation.json"))["expectations"]
     assert len(outcomes) > 10 and all(outcome["success"] for outcome in outcomes)
-    assert project.number("models.first.influence.cooks_max_row").startswith("k")
+    assert project.number("models.first.influence.cooks_max_row").isdigit()  # rows are named only on request
 
 
 def test_show_and_load_never_give_a_stale_number(project):

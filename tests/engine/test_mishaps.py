@@ -7,13 +7,11 @@ import shutil
 import signal
 import sys
 import threading
-from contextlib import chdir
 
 import psutil
 import pytest
 
-from regmill.engine import publish, store
-from regmill.engine.build import Build
+from regmill.engine import store
 from support import Refused, sample, serving, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
@@ -99,6 +97,6 @@ def test_a_full_disk_while_publishing_leaves_nothing_stale(project, monkeypatch)
     project.fit(sample(), "y ~ a")
     project.edit("y ~ a", "y ~ a + b")
     monkeypatch.setattr(shutil, "copyfile", full_disk)
-    with chdir(project.root), pytest.raises(OSError, match="No space left"):
-        publish.publish(Build.plan("config/config.yaml", []).ledger, {})
+    with pytest.raises(Refused, match="No space left"):
+        project.compute()
     assert not project.has("results/numbers.json") and not project.has("results/models/m/coefficients.csv")

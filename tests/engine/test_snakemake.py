@@ -1,13 +1,18 @@
-"""Bare Snakemake, a cluster, and platforms without fork give the same results as the command."""
+"""The rules are the pipeline: bare Snakemake, a cluster and platforms without fork give the command's results."""
 
+import json
 import os
+import re
+import shutil
 import sys
 
 import pytest
 
-from support import BIN, Project, sample
+from regmill.engine.build import Build
+from regmill.engine.workspace import Workspace
+from support import BIN, ROOT, Project, needs, sample
 
-GRID = {"m": {"formula": "y ~ a + b", "filter": "c > ${i} / 10", "for_each": {"i": list(range(10, 55))}}}
+GRID = {"m": {"formula": "y ~ a + b", "filter": "c > ${i} / 10", "for_each": {"i": list(range(10, 32))}}}
 MODELS = GRID | {"drawn": {"formula": "y ~ a", "label": "Québec ≤", "figures": "diagnostics"}}
 PATH = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
@@ -19,23 +24,53 @@ def prepare(project):
 
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
-    project = prepare(Project(tmp_path_factory.mktemp("local")))
-    project.build("--cores", "1")
-    return project.results()
+    return prepare(Project(tmp_path_factory.mktemp("local"))).compute().results()
 
 
 def snakemake(project, *words, **options):
     return project.run(*words, program="snakemake", env=PATH, **options)
 
 
-def test_bare_snakemake(project, expected):
-    stages = ("ingest", "validate", "fit", "diagnose", "draw", "compare", "table", "publish")
-    graph, plan = snakemake(prepare(project), "--dag"), snakemake(project, "-n")
-    assert all(f'label = "{stage}' in graph and f"rule {stage}:" in plan for stage in stages)
-    assert not project.has("results")
-    snakemake(project, "--cores", "all")
+def demo(project):
+    project.run("init")
+    for folder in ("config", "slides"):
+        shutil.copytree(ROOT / folder, project.root / folder, dirs_exist_ok=True)
+    return project
+
+
+def test_bare_snakemake_builds_what_the_command_builds(project, expected):
+    snakemake(prepare(project), "--cores", "all")
     assert project.results() == expected and project.build() == {}
     assert "Nothing to be done" in snakemake(project, "--cores", "all")
+    snakemake(project, "--report", "snakemake.html")
+    assert "diagnostics.png" in project.read("snakemake.html")
+
+
+def test_the_rules_name_every_file_that_a_job_waits_for(project):
+    jobs = Build(Workspace(str(demo(project).root), "config/config.yaml")).jobs
+    plan, named = snakemake(project, "-n"), {}
+    for inputs, outputs in re.findall(r"rule \w+:\n(?:    input: (.*)\n)?    output: (.*)\n", plan):
+        inputs = re.sub(r"\.regmill/build/data/(\w+)\.parquet", r"results/datasets/\1/reading.json", inputs)
+        named[outputs.split(", ")[0].removeprefix("results/")] = set(re.findall(r"results/([^,]+)", inputs))
+    assert named.pop("numbers.json") == set(jobs.tasks)
+    assert named == {target: jobs.upstream(target) for target in jobs.tasks}
+    assert not project.has("results")
+    assert "model: simple" in snakemake(project, "--dag") and "Congratulations" in snakemake(project, "--lint")
+
+
+def test_a_result_as_a_target_a_forced_run_and_until(project):
+    models = {"one": {"formula": "y ~ a"}, "two": {"formula": "y ~ b"}}
+    project.configure(sample(), models=models, comparisons={"both": {"models": list(models)}}).run("init")
+    snakemake(project, "--cores", "2", "--until", "fit")
+    assert os.listdir(project.root / "results/models/two") == ["coefficients.csv"]
+    snakemake(project, "results/comparisons/both/criteria.tex", "--cores", "2")
+    assert "AIC" in project.read("results/comparisons/both/criteria.tex")
+    before = project.compute().results()
+    assert project.build("--", "--forcerun", "fit") == {("fit", "one"): "forced", ("fit", "two"): "forced"}
+    project.edit("y ~ b", "y ~ c")
+    assert "model=two" in project.run("build", "--", "-n") and project.results() == before
+    snakemake(project, "results/models/one/summary.txt", "--cores", "2")
+    assert os.listdir(project.root / "results/models") == ["one"] and not project.has("results/comparisons")
 
 
 def test_bare_snakemake_sees_old_timestamps_and_repeats_a_failure(project):
@@ -54,14 +89,41 @@ def test_bare_snakemake_sees_old_timestamps_and_repeats_a_failure(project):
         assert not project.has("results/models")
 
 
+def test_a_profile_in_the_environment_and_local_jobs_send_nothing_to_a_cluster(project, tmp_path):
+    (tmp_path / "config.yaml").write_text("executor: cluster-generic\ncluster-generic-submit-cmd: 'false'\njobs: 2\n")
+    project.configure(sample(), models={"m": {"formula": "y ~ a"}})
+    assert (
+        "mem_mb="
+        in project.run("build", "--", "--jobs", "2", env={"SNAKEMAKE_PROFILE": str(tmp_path)})
+        .partition("Provided resources:")[2]
+        .partition("\n")[0]
+    )
+    assert project.number("models.m.n") == 80
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the submit command is a shell script")
-def test_a_cluster_gives_the_same_results_in_few_jobs(tmp_path, expected):
+def test_a_cluster_gives_the_same_results_in_three_rounds(tmp_path, expected):
     project = prepare(Project(tmp_path / "cluster"))
     project.write("submit.sh", 'echo "$1" >> submitted\nsh "$1" >> jobs.log 2>&1 &\necho $!\n')
     cluster = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "sh submit.sh", "--jobs", "2"]
-    project.run("build", "--", *cluster, "--seconds-between-status-checks", "0", env=PATH | {"CI": "true"})
-    assert project.results() == expected
-    assert 5 <= len(project.read("submitted").splitlines()) <= 12
+    ran = project.build("--", *cluster, "--seconds-between-status-checks", "0", env=PATH | {"CI": "true"})
+    assert project.results() == expected and ran["fit", "drawn"] == "not built before"
+    groups = re.findall(r"snakejob\.([a-z]+)", project.read("submitted"))
+    assert groups == ["data", "models", "models", "lineups"]
+
+
+@needs("sbatch")
+@pytest.mark.skipif("REGMILL_TEST_SLURM" not in os.environ, reason=".ci/slurm starts the cluster for this")
+def test_slurm_builds_the_demo_to_the_same_bytes(tmp_path):
+    local, cluster = demo(Project(tmp_path / "local")).compute(), demo(Project(tmp_path / "cluster"))
+    slurm = ["--executor", "slurm", "--jobs", "4", "--slurm-status-command", "squeue", "--slurm-no-account"]
+    slurm += ["--slurm-init-seconds-before-status-checks", "5", "--default-resources", "runtime=1"]
+    cluster.run("build", "--json", "--", *slurm, env=PATH)
+    assert cluster.results() == local.results() and json.loads(cluster.stdout)["ran"]
+    submitted = "".join(log.read_text() for log in cluster.root.glob(".snakemake/log/*.log")).count(
+        "has been submitted"
+    )
+    assert submitted == 3
 
 
 def test_without_fork_and_in_an_ascii_locale(project, expected):

@@ -1,6 +1,7 @@
 """regmill: a cached regression pipeline. `regtable` and `load` are for notebooks; the rest is the command."""
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,6 +18,16 @@ def packaged(path: str) -> str:
 
 
 RULES = packaged("rules/regmill.smk")
+
+
+def pipeline(workflow: Any) -> Any:
+    """For the rules."""
+    # Snakemake puts a Snakefile's folder first on the path, where a user's select.py would pass for Python's own.
+    folders = {os.path.abspath(folder) for folder in (".", "workflow")} - {os.path.dirname(os.path.dirname(__file__))}
+    sys.path.sort(key=lambda folder: os.path.abspath(folder) in folders)
+    from regmill.engine.snakemake_side.pipeline import Pipeline
+
+    return Pipeline(workflow)
 
 
 def __getattr__(name: str) -> Any:

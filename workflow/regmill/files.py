@@ -13,7 +13,6 @@ from regmill.problems import Problem
 
 Json = dict[str, Any]
 CACHE = ".regmill"
-DOWNLOADS = f"{CACHE}/downloads"
 
 
 def to_json(value: Any, pretty: bool = False) -> bytes:
@@ -41,6 +40,17 @@ def file_sha256(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digest_or_none(path: str) -> str | None:
+    """Of a file or of all in a folder, if it can be read."""
+    try:
+        if os.path.isdir(path):
+            return checksum(to_json({name: digest_or_none(f"{path}/{name}") for name in sorted(os.listdir(path))}))
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (OSError, ValueError):
+        return None
+
+
 def stamp(path: str) -> list[int] | None:
     """Changes whenever the file does: on POSIX, not even `touch -r` can put ctime back."""
     try:
@@ -64,7 +74,7 @@ class UserFile(NamedTuple):
 
 
 def replace_file(path: str | Path, content: bytes) -> None:
-    partial = Path(f"{path}.partial")
+    partial = Path(f"{path}.{os.urandom(4).hex()}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
     partial.write_bytes(content)
     os.replace(partial, path)

@@ -4,7 +4,6 @@ import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -153,19 +152,21 @@ def load(project: str | Path = ".", config: str = "config/config.yaml") -> Resul
 
     from regmill.engine.state import is_current, read_state
     from regmill.engine.store import Store
+    from regmill.engine.workspace import Workspace
     from regmill.records.codec import decode
+    from regmill.stages.registry import STAGES
     from regmill.stages.tables import Tables
 
-    with chdir(project):
-        if not is_current(state := read_state(config)):
-            raise RuntimeError(
-                f"The results of {config} are missing or out of date. Run `regmill build` in {Path.cwd()}."
-            )
-        tables = {}
-        for task, key in state["keys"].items():
-            if task.partition(" ")[0].endswith("_table") and (entry := Store(".regmill").peek(key)):
-                _, section, name = task.split(" ")
-                for part, table in decode(entry.record, Tables).tables.items():
-                    short = name if part == "table" else f"{name} {part}"
-                    tables[f"{section}.{short}"] = tables[short] = ShownTable(table)
-        return Results(orjson.loads(Path(state["results"], "numbers.json").read_bytes()), tables)
+    workspace = Workspace(str(Path(project).resolve()), config)
+    if (state := read_state(workspace)) is None or not is_current(workspace, state):
+        raise RuntimeError(
+            f"The results of {config} are missing or out of date. Run `regmill build` in {workspace.root}."
+        )
+    tables, store = {}, Store(workspace.cache())
+    for task, key in state.keys.items():
+        if STAGES[task.partition(" ")[0]].record is Tables and (entry := store.peek(key)):
+            _, section, name = task.split(" ")[:3]
+            for part, table in decode(entry.record, Tables).tables.items():
+                short = name if part == "table" else f"{name} {part}"
+                tables[f"{section}.{short}"] = tables[short] = ShownTable(table)
+    return Results(orjson.loads(Path(workspace.path(state.results, "numbers.json")).read_bytes()), tables)

@@ -1,5 +1,6 @@
 """A message marks the cells and the names of rows that it quotes, so that CI can leave them out."""
 
+import os
 import re
 from urllib.parse import urlsplit
 
@@ -19,6 +20,11 @@ def revealed(text: str) -> str:
 
 def withheld(text: str) -> str:
     return _MARKED.sub(WITHHELD, text)
+
+
+def for_terminal(text: str) -> str:
+    """Under CI, the terminal is a log that others can read."""
+    return withheld(text) if os.environ.get("CI", "").lower() not in ("", "0", "false") else revealed(text)
 
 
 def public_address(url: str) -> str:

@@ -1,41 +1,42 @@
-# The regmill pipeline.
+# The regmill pipeline, from data files to slides:
 #
-# A job is a chunk of one stage's tasks. It writes each task's files to .regmill/store/KEY, and its Snakemake
-# output is a receipt that lists them. Tasks that are already in the store make no work.
+#   ingest -> validate -> (select) -> fit -> diagnose -> draw
+#                      -> evaluate        -> compare  -> table -> render, export, report -> publish
+#
+# needs(RULE, PATTERN) gives the files of that pattern which the config has a job of the rule read.
+# A job finds its key when it runs, then takes its files from .regmill/store or computes them.
+# What is due is judged by content, so inputs that cannot have changed are marked ancient.
 
-from regmill.engine.jobs import RULES
-from regmill.engine.snakemake_link import attach, begin, finish
+import regmill
 
-BUILD = attach(workflow)
+pipeline = regmill.pipeline(workflow)
+needs, sources = pipeline.needs, pipeline.sources
+memory, on_cluster = pipeline.memory, pipeline.group
+RESULTS, LOGS = pipeline.results, pipeline.logs
+
+DATA = pipeline.data_file("{dataset}")
+VALIDATION = f"{RESULTS}/datasets/{{dataset}}/validation.json"
+FORMULA = f"{RESULTS}/selections/{{selection}}/formula.txt"
+COEFFICIENTS = f"{RESULTS}/models/{{model}}/coefficients.csv"
 
 
 rule publish:
-    """Copy current results to results/ and withdraw stale ones. Your own rules can take this output as input."""
+    """Every number in one file. Stale results are withdrawn. Your own rules can take this output as input."""
     input:
-        BUILD.all_receipts(),
+        needs("publish"),
     output:
-        BUILD.published,
+        report(f"{RESULTS}/numbers.json", category="Numbers"),
+    log:
+        f"{LOGS}/publish.log",
     localrule: True
     run:
-        finish(BUILD)
+        pipeline.finish(log)
 
 
-for stage in RULES:
-
-    rule:
-        name:
-            stage
-        input:
-            ancient(BUILD.upstream(stage)),
-        output:
-            BUILD.receipt(stage + "/{chunk}"),
-        run:
-            BUILD.run(rule, wildcards.chunk)
+include: "data.smk"
+include: "models.smk"
+include: "present.smk"
+include: "documents.smk"
 
 
-onstart:
-    begin(workflow)
-
-
-onerror:
-    BUILD.conclude()
+pipeline.prepare()

@@ -4,8 +4,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from regmill.cli.output import for_terminal, print_problems
+from regmill.cli.output import print_problems
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
+from regmill.privacy import for_terminal
 from regmill.review.checks import mistakes
 from regmill.review.lock_file import write_lock
 from regmill.stages.since_accept.lock_file import lock_path

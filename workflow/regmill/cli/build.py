@@ -10,10 +10,12 @@ def run(arguments: Namespace) -> int:
     config = enter_project(arguments.config)
     if arguments.dry_run:
         outcome = runner_for(config, arguments).dry_run(arguments.names)
-    elif arguments.names:
-        outcome = runner_for(config, arguments).build(arguments.names)
-    else:
+    elif not (arguments.names or arguments.passed_on):
         outcome = bring_up_to_date(config, arguments)
+    elif built := runner_for(config, arguments).build(arguments.names):
+        outcome = built
+    else:
+        return 0  # Snakemake has listed or drawn the jobs
     print_problems(outcome)
     if arguments.json:
         print_json(outcome)

@@ -4,9 +4,9 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from regmill.cli.output import for_terminal
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
 from regmill.files import CACHE, replace_file
+from regmill.privacy import for_terminal
 from regmill.problems import counted
 from regmill.review.checks import mistakes, since_accept
 from regmill.review.ci_files import job_summary, junit

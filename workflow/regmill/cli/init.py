@@ -7,8 +7,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from regmill import packaged
-from regmill.cli.project import DEFAULT_CONFIG
 from regmill.cli.schema import config_schema
+from regmill.engine.workspace import DEFAULT_CONFIG
 from regmill.problems import Problem, UsageError
 
 # Where each file goes, and where the package has it.
@@ -38,6 +38,8 @@ def run(arguments: Namespace) -> int:
             print(f"wrote {name}")
         except FileExistsError:
             print(f"kept  {name}")
+    if arguments.data:
+        print("The .gitignore of init keeps data/ out of git. It says what to change if CI may have the data.")
     print(f"Next: {'' if arguments.folder == '.' else f'cd {arguments.folder}, then '}regmill build")
     return 0
 

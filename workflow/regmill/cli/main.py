@@ -35,9 +35,6 @@ def run() -> None:
         status = 130
     except BrokenPipeError:
         status = 1
-    finally:
-        if workers := sys.modules.get("regmill.engine.workers"):
-            workers.stop()
     os._exit(status)  # everything is on disk, and tearing Snakemake down takes longer than a small fit
 
 
@@ -45,6 +42,7 @@ def main(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
     arguments = _parser().parse_args(words[:split])
     arguments.passed_on = words[split + 1 :]
+    arguments.pool = None  # until a command needs workers
     try:
         status: int = importlib.import_module(f"regmill.cli.{arguments.command}").run(arguments)
         return status
@@ -56,13 +54,18 @@ def main(words: list[str]) -> int:
             if isinstance(error, OSError)
             else str(error)
         )
-        print(message, file=sys.stderr)
+        from regmill.privacy import for_terminal
+
+        print(for_terminal(message), file=sys.stderr)
         if getattr(arguments, "json", False):
             from regmill.cli.output import print_json
             from regmill.engine.outcome import Outcome
 
             print_json(Outcome(failed=[{"stage": "config", "name": arguments.config or "config", "message": message}]))
         return 2 if isinstance(error, UsageError) else 1
+    finally:
+        if arguments.pool:
+            arguments.pool.stop()
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,7 +1,6 @@
 """What a build prints: progress on standard error, and its outcome."""
 
 import contextlib
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,18 +9,13 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from regmill.engine.outcome import Outcome
-from regmill.privacy import revealed, withheld
+from regmill.privacy import for_terminal
 from regmill.problems import counted, listing
 
 if TYPE_CHECKING:
     from regmill.engine.build import Build
 
 _MOST_FAILURES = 40
-
-
-def for_terminal(text: str) -> str:
-    """Many people read a CI log, so there it holds no row's name and no cell."""
-    return withheld(text) if os.environ.get("CI") else revealed(text)
 
 
 def progress_display(quiet: bool) -> Callable[["Build"], Any]:
@@ -39,22 +33,21 @@ def _bar(build: "Build") -> Iterator[None]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         bar = progress.add_task("starting", total=None)
 
-        def advance(task: Any, why: str | None) -> None:
-            progress.update(bar, advance=1, total=build.pending, description=f"{task.stage} {task.name}")
+        def advance(step: dict[str, str] | None) -> None:
+            named = f"{step['stage']} {step['name']}" if step else None
+            progress.update(bar, advance=1, total=build.pending or None, description=named)
 
-        build.on_task = advance
+        build.on_step = advance
         yield
 
 
 @contextlib.contextmanager
 def _lines(build: "Build") -> Iterator[None]:
-    from regmill.engine.verdict import described
+    def say(step: dict[str, str] | None) -> None:
+        if step:
+            sys.stderr.write(step_line(step) + "\n")
 
-    def say(task: Any, why: str | None) -> None:
-        if why:
-            sys.stderr.write(step_line(described(task, why=why)) + "\n")
-
-    build.on_task = say
+    build.on_step = say
     yield
 
 
@@ -64,9 +57,8 @@ def step_line(step: dict[str, str]) -> str:
 
 def print_json(outcome: Outcome) -> None:
     # As bytes, since JSON is UTF-8 whatever the terminal's encoding.
-    sys.stdout.buffer.write(
-        orjson.dumps({"ran": outcome.ran, "cached": outcome.cached, "failed": outcome.failed}) + b"\n"
-    )
+    failed = [one | {"message": for_terminal(one["message"])} for one in outcome.failed]
+    sys.stdout.buffer.write(orjson.dumps({"ran": outcome.ran, "cached": outcome.cached, "failed": failed}) + b"\n")
 
 
 def print_problems(outcome: Outcome) -> None:
@@ -78,7 +70,7 @@ def print_problems(outcome: Outcome) -> None:
     if blocked := [name for name in outcome.blocked if name not in failed]:
         lines.append(f"Not built, and withdrawn from the results: {listing(blocked, 12)}.")
     if lines:
-        print("\n".join(lines), file=sys.stderr)
+        print(for_terminal("\n".join(lines)), file=sys.stderr)
 
 
 def summary_line(outcome: Outcome, verb: str = "Ran") -> str:

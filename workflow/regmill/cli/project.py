@@ -4,63 +4,58 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from regmill.engine.outcome import Outcome
 from regmill.engine.state import is_current, read_state
+from regmill.engine.workspace import Workspace, find_workspace
 from regmill.problems import UsageError
 
 if TYPE_CHECKING:
     from regmill.engine.ledger import Ledger
     from regmill.engine.runner import Runner
 
-DEFAULT_CONFIG = "config/config.yaml"
-
 
 def enter_project(given: str | None) -> str:
     """Changes to the project's folder, and returns the config's path from there."""
-    here = Path.cwd()
-    if given is None:
-        root = next((folder for folder in (here, *here.parents) if (folder / DEFAULT_CONFIG).is_file()), None)
-        if root is None:
-            raise UsageError(f"There is no {DEFAULT_CONFIG} here or above. Run `regmill init`, or give --config FILE.")
-        config = root / DEFAULT_CONFIG
-    else:
-        config = Path(os.path.abspath(given))
-        if not config.is_file():
-            raise UsageError(f"There is no file {given}. Give --config the path of a config.")
-        owner = next((folder.parent for folder in config.parents[:2] if folder.name == "config"), None)
-        root = owner or (here if config.is_relative_to(here) else config.parent)
-    os.chdir(root)
-    return config.relative_to(root).as_posix()
+    workspace = find_workspace(given, os.getcwd())
+    os.chdir(workspace.root)
+    return workspace.config
 
 
 def runner_for(config: str, arguments: Namespace, quiet: bool = False) -> "Runner":
-    from regmill.engine import workers
+    from regmill.engine.pool import Pool
 
-    workers.start()  # first, so that their imports run beside Snakemake's
+    if arguments.pool is None:
+        arguments.pool = Pool(arguments.cores)
+    arguments.pool.start()  # first, so that the workers' imports run beside Snakemake's
     from regmill.cli.output import progress_display
     from regmill.engine.runner import Runner
 
-    return Runner(config, arguments.cores, progress_display(quiet), arguments.passed_on)
+    return Runner(Workspace(os.getcwd(), config), arguments.pool, progress_display(quiet), arguments.passed_on)
 
 
 def bring_up_to_date(config: str, arguments: Namespace, quiet: bool = False) -> Outcome:
-    state = read_state(config)
-    if not arguments.passed_on and is_current(state):
-        return Outcome(cached=len(state["in_use"]), warnings=state["warnings"])
-    return runner_for(config, arguments, quiet).build([])
+    state = read_state(workspace := Workspace(os.getcwd(), config))
+    if not arguments.passed_on and state and is_current(workspace, state):
+        return Outcome(cached=len(state.in_use), warnings=state.warnings)
+    if (outcome := runner_for(config, arguments, quiet).build([])) is None:
+        raise UsageError("The arguments after -- ask Snakemake not to build. Give them to `regmill build`.")
+    return outcome
 
 
 @contextmanager
 def built_ledger(config: str) -> Iterator["Ledger"]:
     """What the last build left, held still while it is read."""
-    from regmill.engine.build import Build
+    from regmill.engine.ledger import Ledger
     from regmill.engine.lock import holding_lock
+    from regmill.engine.snapshot import take_snapshot
 
-    with holding_lock():
-        ledger = Build.plan(config, []).ledger
-        if ledger.snapshot.digests != read_state(config).get("sources"):
+    with holding_lock(workspace := Workspace(os.getcwd(), config)):
+        (snapshot, project), state = take_snapshot(workspace), read_state(workspace)
+        for path in state.sources.keys() - snapshot.digests.keys() if state else ():
+            snapshot.read(path)
+        if state is None or snapshot.digests != state.sources:
             raise UsageError("A file changed since the build, or the build could not be recorded. Run this again.")
-        yield ledger
+        snapshot.unusable |= state.unusable
+        yield Ledger(snapshot, project, state.keys)

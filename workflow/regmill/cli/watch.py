@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from regmill.cli.output import print_problems, summary_line
 from regmill.cli.project import enter_project, runner_for
+from regmill.engine.outcome import Outcome
 from regmill.files import stamp
 from regmill.problems import UsageError
 
@@ -23,7 +24,7 @@ def run(arguments: Namespace) -> int:
             began = time.monotonic()
             runner.watched[config] = stamp(config)
             try:
-                outcome = runner.build([])
+                outcome = runner.build([]) or Outcome()
                 print_problems(outcome)
                 print(f"{summary_line(outcome)} {time.monotonic() - began:.2f} s. Watching; Ctrl-C ends.")
             except (UsageError, OSError) as error:

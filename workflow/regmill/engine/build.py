@@ -1,188 +1,235 @@
-"""One build, as the Snakemake rules see it: its jobs, how each one runs, and how it ends."""
+"""One build: which jobs are due, how each one runs, and how it ends."""
 
 import contextlib
 import os
-import shutil
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from regmill.config.load import load_project
-from regmill.engine import workers
-from regmill.engine.execute import execute
-from regmill.engine.jobs import CACHED, Job, pack
+from regmill.engine.account import account_for, described
+from regmill.engine.execute import Order, execute
+from regmill.engine.jobs import Jobs, tasks_named
 from regmill.engine.ledger import Ledger
+from regmill.engine.manifest import NUMBERS
 from regmill.engine.outcome import Outcome
-from regmill.engine.publish import publish, refuse_shared_folder
-from regmill.engine.snapshot import Snapshot, take_snapshot
-from regmill.engine.state import State, read_state, state_path, write_state
-from regmill.engine.verdict import judge
+from regmill.engine.own_rules import Chain, OwnJob
+from regmill.engine.pool import Pool
+from regmill.engine.publish import files_of, is_covered, leave_old_folders, numbers_file, open_results, publish
+from regmill.engine.results_folder import copy_or_link
+from regmill.engine.snapshot import take_snapshot
+from regmill.engine.state import State, read_state, write_state
 from regmill.engine.versions import code_digest
-from regmill.files import CACHE, read_sealed, replace_file, sealed
-from regmill.problems import Problem, UsageError, listing, suggest
-from regmill.stages.fit import is_refit
-from regmill.stages.protocol import NotReady, Task
-from regmill.stages.registry import STAGES
-
-RUNS = f"{CACHE}/runs"
-_FROZEN = f"{RUNS}/plan"
-
-
-def tasks_for(ledger: Ledger, names: list[str]) -> set[Task]:
-    """The tasks of the named entries, and all that those wait for."""
-    project, steps = ledger.project, ledger.steps
-    known = {task.name for task in steps}
-    for name in names:
-        if name not in known and name not in project.grids:
-            hint = suggest(name, [*sorted(known), *project.grids])
-            raise UsageError(f"{project.file} has nothing named '{name}'. {hint}")
-    members = {member for name in names for member in project.grids.get(name, [name])}
-    wanted = {task for task in steps if task.name in members and not is_refit(task)}
-    for task in reversed(ledger.in_running_order()):
-        if task in wanted:
-            wanted.update(steps[task].needs, steps[task].after)
-    return wanted
+from regmill.engine.workspace import SNAKEFILES, Workspace
+from regmill.files import digest_or_none, file_checksum, stamp
+from regmill.problems import UsageError, listing
+from regmill.records.datasets import DATA
+from regmill.stages.protocol import AnyTask, Remark
 
 
 class Build:
-    """Each job's output is a receipt that lists its tasks' folders in the store, what it ran and what failed."""
+    """Without a pool, every stage runs in this process."""
 
-    def __init__(self, ledger: Ledger, last: State, wanted: list[Task], jobs: dict[str, Job], run: str) -> None:
-        self.ledger, self.last, self.wanted, self.jobs, self.run_name = ledger, last, wanted, jobs, run
-        self.published = f"{state_path(ledger.project.file)}.published"
-        self.on_task: Callable[[Task, str | None], None] = lambda task, why: None
-        self.memory_limit = 2**40
+    def __init__(self, workspace: Workspace, pool: Pool | None = None, names: list[str] | None = None) -> None:
+        self.workspace, self.pool, self.last = workspace, pool, read_state(workspace)
+        self.ledger = Ledger(*take_snapshot(workspace), self.last.keys if self.last else {})
+        self.results, self.jobs = open_results(self.ledger, self.last), Jobs(self.ledger)
+        self.wanted = tasks_named(self.ledger, names) if names else self.ledger.in_running_order()
+        self.chains: dict[str, Chain] = {}  # by the source that the user's rules make
+        self.settled: set[str] = set()  # sources whose rules have had their turn
+        self.rule_files = {path: digest_or_none(workspace.path(path)) for path in SNAKEFILES}
+        self.rules_due: dict[str, dict[OwnJob, str]] = {}  # by source: the user's jobs that have to run, and why
+        self.on_step: Callable[[dict[str, str] | None], None] = lambda step: None  # None for one that was cached
+        self.pending = 0  # how many tasks Snakemake has been given
+        self.failures: list[str] = []  # of the build as a whole
         self.outcome: Outcome | None = None
-        self.disk_trouble: OSError | None = None
+        self._ran: dict[AnyTask, str] = {}
+        self._computed: set[str] = set()
+        self._stored_before: set[str] | None = None
+        self._key_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._concluding = threading.Lock()
 
-    @classmethod
-    def plan(cls, config: str, names: list[str]) -> "Build":
-        snapshot, project = take_snapshot(config)
-        last = read_state(config)
-        if last.get("results") != project.config.results:
-            refuse_shared_folder(config, project.config.results)
-        ledger = Ledger(snapshot, project, last.get("keys", {}))
-        chosen = tasks_for(ledger, names) if names else ledger.steps
-        return cls(ledger, last, [task for task in ledger.in_running_order() if task in chosen], {}, "")
-
-    def freeze(self, slots: int, on_cluster: bool) -> None:
-        """Packs the jobs, and writes the plan down for jobs that run in other processes."""
-        self.jobs, self.run_name = pack(self.ledger, self.wanted, slots, on_cluster), os.urandom(4).hex()
-        for leftover in (RUNS, self.ledger.store.partial):
-            shutil.rmtree(leftover, ignore_errors=True)
-        Path(self.published).unlink(missing_ok=True)
-        jobs = {name: [list(map(tuple, job.tasks)), job.upstream] for name, job in self.jobs.items()}
-        plan = {"snapshot": asdict(self.ledger.snapshot), "jobs": jobs, "run": self.run_name, "code": code_digest()}
-        replace_file(_FROZEN, sealed(plan))
-        for name in self.jobs:
-            if name.endswith(CACHED):
-                replace_file(self.receipt(name), sealed({"ran": [], "failed": []}))
-
-    @classmethod
-    def resume(cls, run: str | None = None) -> "Build | None":
-        """The frozen build, if it is whole and, where a run is named, is that one."""
-        plan = read_sealed(_FROZEN)
-        if plan is None or run not in (None, plan["run"]) or plan["code"] != code_digest():
-            return None
-        snapshot = Snapshot(**plan["snapshot"])
-        last = read_state(snapshot.config)
-        ledger = Ledger(snapshot, load_project(snapshot.text, snapshot.config), last.get("keys", {}))
-        jobs = {
-            name: Job([Task(*task) for task in tasks], upstream) for name, (tasks, upstream) in plan["jobs"].items()
-        }
-        chosen = {task for job in jobs.values() for task in job.tasks}
-        return cls(ledger, last, [task for task in ledger.in_running_order() if task in chosen], jobs, plan["run"])
+    def begin(self) -> None:
+        """By the process that holds the lock."""
+        self._stored_before = self.ledger.store.start_build()
 
     @property
-    def pending(self) -> int:
-        return sum(len(job.tasks) for name, job in self.jobs.items() if not name.endswith(CACHED))
+    def read_by_rules(self) -> dict[str, str | None]:
+        return self.rule_files | {path: one for chain in self.chains.values() for path, one in chain.digests.items()}
 
-    def receipt(self, job: str) -> str:
-        return f"{RUNS}/{self.run_name}/{job}"
+    def is_due(self, target: str) -> bool:
+        """Judged by this job alone. It is also due if one before it runs."""
+        if target == NUMBERS:
+            return self.results.checksum_of(NUMBERS) != numbers_file(self.ledger).checksum
+        tasks = self.jobs.tasks[target]
+        return (
+            not all(map(self.ledger.is_done, tasks))
+            or any(self.results.checksum_of(path) != one.checksum for path, one in files_of(self.ledger, tasks).items())
+            or any(not self._shows_data(task) for task in tasks if task.stage == "ingest")
+        )
 
-    def all_receipts(self) -> list[str]:
-        return [self.receipt(name) for name in self.jobs]
+    def _shows_data(self, task: AnyTask) -> bool:
+        file, stored = self._data_file(task), f"{self.ledger.folder(task)}/{DATA}"
+        return os.path.exists(file) and (os.path.samefile(file, stored) or file_checksum(file) == file_checksum(stored))
 
-    def upstream(self, rule: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: [self.receipt(name) for name in self.jobs[f"{rule}/{wildcards.chunk}"].upstream]
+    def _data_file(self, task: AnyTask) -> str:
+        """The typed rows, where rules can name them. They stay out of the results, which people share."""
+        return self.workspace.path(self.workspace.own_cache, "data", f"{task.name}.parquet")
 
-    def run(self, rule: str, chunk: str) -> None:
-        """A task that fails goes in the receipt, and the job goes on with the others."""
-        ledger, orders, stored = self.ledger, dict[str, Task](), {}
-        for task in self.jobs[f"{rule}/{chunk}"].tasks:
-            with contextlib.suppress(NotReady, Problem):  # what cannot be planned is reported at the end
-                if ledger.all_done(ledger.steps[task].needs):
-                    stored[str(task)] = ledger.folder(task)
-                    if ledger.entry(task) is None and orders.setdefault(ledger.key(task), task) == task:
-                        continue
-            self.on_task(task, None)
-        work = list(map(ledger.order, orders.values()))
-        answers = workers.carry_out(work) if work and STAGES[work[0].stage].heavy else map(execute, work)
-        ran, failed = [], []
-        for failure, task in zip(answers, orders.values(), strict=False):
-            why = None if failure else ledger.why(task)
-            if failure:
-                failed.append([ledger.key(task), failure.message, failure.at])
-            else:
-                ran.append([list(task), why])
-            self.on_task(task, why)
-        with self.noting_disk_trouble():
-            replace_file(self.receipt(f"{rule}/{chunk}"), sealed({"stored": stored, "ran": ran, "failed": failed}))
+    def _show_data(self, task: AnyTask) -> None:
+        os.makedirs(os.path.dirname(file := self._data_file(task)), exist_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(file)
+        if self.ledger.is_done(task):
+            copy_or_link(f"{self.ledger.folder(task)}/{DATA}", file)
 
-    @contextlib.contextmanager
-    def noting_disk_trouble(self) -> Iterator[None]:
-        """Snakemake, kept quiet, would stop without saying why."""
-        try:
-            yield
-        except OSError as error:
-            self.disk_trouble = error
-            raise
+    def await_sources(self, sources: set[str]) -> None:
+        if new := sources - self.ledger.snapshot.awaited:
+            for chain in (self.chains[source] for source in new & self.chains.keys()):
+                self.rules_due[chain.source] = chain.stale() or dict.fromkeys(
+                    chain.readers, "a result that it reads was made again"
+                )
+            self.ledger.snapshot.awaited |= new
+            self.ledger.forget()
 
-    def conclude(self) -> Outcome:
+    def make(self, target: str, forced: bool = False) -> list[str]:
+        """Restores or computes a job's tasks, and publishes their files. Returns the lines of its log."""
+        for source in self.chains.keys() & self.jobs.sources(target):
+            with self._key_locks[source]:
+                self._take_over(source)
+        lines = [line for task in self.jobs.tasks[target] for line in self.compute(task, forced)]
+        self.results.put(files_of(self.ledger, self.jobs.tasks[target]))
+        for task in self.jobs.tasks[target]:
+            if task.stage == "ingest":
+                self._show_data(task)
+        return lines
+
+    def _take_over(self, source: str) -> None:
+        """Snakemake starts a job only when the user's rules have made its sources."""
+        snapshot, chain = self.ledger.snapshot, self.chains[source]
+        was_awaited, digest = source in snapshot.awaited, snapshot.digests.get(source)
+        if source not in self.settled and (
+            was_awaited or stamp(self.workspace.path(source)) != snapshot.stamps.get(source)
+        ):
+            self.settled.add(source)
+            chain.record()
+            snapshot.read(source)
+            if not was_awaited and digest not in (None, snapshot.digests[source]):
+                self.ledger.forget()
+
+    def compute(self, task: AnyTask, forced: bool = False) -> list[str]:
+        ledger, why = self.ledger, None
+        if key := ledger.key_if_ready(task):
+            with self._key_locks[key]:  # models that are alike share a key
+                if key not in self._computed and (forced or ledger.store.get(key) is None):
+                    why = "forced" if ledger.store.get(key) else ledger.why(task)
+                    self._computed.add(key)
+                    if failure := self._carry_out(ledger.order(task, replace=forced), ledger.stage(task).heavy):
+                        ledger.store.note_failure(key, failure)
+                        why = None
+                    else:
+                        self._ran[task] = why
+        self.on_step(described(task, why=why) if why else None)
+        return ledger.problems(task) or [f"{task}: {why or ('cached' if key else 'not built')}"]
+
+    def _carry_out(self, order: Order, heavy: bool) -> Remark | None:
+        return self.pool.run(order) if heavy and self.pool else execute(order)
+
+    def settle_sources(self, sources: set[str]) -> None:
+        """After Snakemake has ended: a source is good if some job, perhaps on another machine, recorded it."""
+        snapshot = self.ledger.snapshot
+        for source in sorted(sources & snapshot.awaited):
+            self.settled.add(source)
+            (chain := self.chains[source]).look_again()
+            snapshot.read(source)
+            if chain.stale():
+                rules = listing(dict.fromkeys(job.rule for job in chain.jobs))
+                snapshot.unusable[source] = f"{source} is out of date, and your rule {rules} did not make it again."
+
+    def conclude(self, whole: bool = True, interrupted: bool = False) -> Outcome:
         """Publishes, also after a failure or an interrupt, since stale results must go either way."""
         with self._concluding:
             if self.outcome is None:
-                self.outcome = self._conclude()
+                self.outcome = self._conclude(whole and len(self.wanted) == len(self.ledger.steps), interrupted)
             return self.outcome
 
-    def _conclude(self) -> Outcome:
+    def _conclude(self, whole: bool, interrupted: bool) -> Outcome:
+        self.settle_sources(set(self.chains))
         ledger = self.ledger
-        outcome = judge(ledger, self.wanted, [read_sealed(path) for path in self.all_receipts()])
+        covered = not whole and is_covered(ledger, self.results)
+        # Snakemake starts no job after a failed one, but these do without what failed. The report is always made.
+        wanted = set(self.wanted)
+        for task in () if interrupted else ledger.in_running_order():
+            is_wanted = task in wanted or (task.stage == "report" and not covered)
+            if is_wanted and not ledger.stage(task).heavy and ledger.entry(task) is None:
+                self.compute(task)
+        outcome = account_for(ledger, self.wanted, self._all_that_ran())
+        made = [jobs for source, jobs in self.rules_due.items() if source not in ledger.snapshot.unusable]
+        rules = {job.rule: why for jobs in made for job, why in reversed(jobs.items())}
+        outcome.ran[:0] = [{"stage": "rule", "name": rule, "why": why} for rule, why in rules.items()]
+        outcome.warnings += [
+            f"{source} is used as it is, since its rule's input {listing(chain.missing)} is missing."
+            for source, chain in self.chains.items()
+            if chain.missing and source not in ledger.snapshot.unusable
+        ]
         if changed := ledger.snapshot.changed_since():
-            message = f"{listing(changed)} changed during the build. Build again."
-            outcome.overtaken, outcome.failed = True, [{"stage": "publish", "name": changed[0], "message": message}]
-            with contextlib.suppress(UsageError):
-                ledger = Build.plan(ledger.project.file, []).ledger  # publish only what still holds
+            outcome.overtaken, outcome.failed = True, []
+            self.failures.append(f"{listing(changed)} changed during the build. Build again.")
+            with contextlib.suppress(UsageError):  # publish only what still holds
+                ledger = Ledger(*take_snapshot(self.workspace), ledger.last_keys)
+                ledger.snapshot.unusable |= self.ledger.snapshot.unusable
+        if self.failures or self.results.in_the_way:
+            outcome.failed = [one for one in outcome.failed if one["stage"] != "build"]
         try:
-            published = publish(ledger, self.last, partial=not outcome.failed and len(self.wanted) < len(ledger.steps))
-            self._record(ledger, outcome, published)
+            self.failures += leave_old_folders(ledger, self.last)
+            published = publish(ledger, self.results, covered and not outcome.failed)
+            self.failures += self.results.failures()
+            self._record(ledger, published, outcome)
         except OSError as error:
-            self.disk_trouble = error
-        if trouble := self.disk_trouble:
-            message = (
-                f"{trouble.filename2 or trouble.filename or 'writing'}: {trouble.strerror}. Mend that and build again."
-            )
-            outcome.failed.append({"stage": "publish", "name": "results", "message": message})
+            self.note_disk_trouble(error)
+        outcome.failed += [
+            {"stage": "publish", "name": "results", "message": text} for text in dict.fromkeys(self.failures)
+        ]
+        outcome.warnings += self.results.warnings()
         return outcome
 
-    def _record(self, ledger: Ledger, outcome: Outcome, published: dict[str, list[Any]]) -> None:
+    def note_disk_trouble(self, error: OSError) -> None:
+        place = error.filename2 or error.filename or "writing"
+        self.failures.append(f"{place}: {error.strerror}. Mend that and build again.")
+
+    def _all_that_ran(self) -> dict[AnyTask, str]:
+        """What is new in the store, and was not computed here, was computed on another machine."""
+        ran, ledger = dict(self._ran), self.ledger
+        if self._stored_before is not None:
+            seen = self._stored_before | self._computed
+            for task in self.wanted:
+                if ledger.entry(task) and (key := ledger.key(task)) not in seen:
+                    ran[task] = ledger.why(task)
+                    seen.add(key)
+        return ran
+
+    def _record(self, ledger: Ledger, published: dict[str, list], outcome: Outcome) -> None:
         current = {str(task): ledger.key(task) for task in ledger.steps if ledger.entry(task) is not None}
         earlier = {name: key for name in map(str, ledger.steps) if (key := ledger.last_keys.get(name))}
-        state = {
-            "complete": not outcome.failed and len(current) == len(ledger.steps),
-            "code": code_digest(),
-            "versions": ledger.versions,
-            "sources": ledger.snapshot.digests,
-            "results": ledger.project.config.results,
-            "published": published,
-            "keys": earlier | current,
-            "in_use": list(current.values()),
-            "downloads": [dataset.sha256 for dataset in ledger.project.config.datasets.values() if dataset.url],
-            "warnings": outcome.warnings,
-            "run": self.run_name,
-        }
-        write_state(ledger.project.file, state)
+        state = State(
+            config=self.workspace.config,
+            complete=not outcome.failed and not self.failures and len(current) == len(ledger.steps),
+            code=code_digest(),
+            versions=ledger.versions,
+            sources=ledger.snapshot.digests,
+            rule_files=self.read_by_rules,
+            unusable=ledger.snapshot.unusable,
+            made=list(self.chains),
+            results=self.results.name,
+            published=published,
+            keys=earlier | current,
+            in_use=list(current.values()),
+            downloads=[str(one.sha256) for one in ledger.project.config.datasets.values() if one.url],
+            warnings=outcome.warnings,
+        )
+        write_state(self.workspace, state)
         ledger.store.save()
+        valid = {self._data_file(task) for task in ledger.steps if task.stage == "ingest" and ledger.is_done(task)}
+        for file in Path(self.workspace.path(self.workspace.own_cache, "data")).glob("*"):
+            if str(file) not in valid:
+                file.unlink()

@@ -18,12 +18,14 @@ class Order(NamedTuple):
     key: str
     spec: Any
     inputs: Any
+    replace: bool = False  # even if the store has it
 
 
 def execute(order: Order) -> Remark | None:
     """Returns why it failed."""
     try:
-        Store(order.cache).put(order.key, order.spec, STAGES[order.stage].run(order.spec, order.inputs))
+        product = STAGES[order.stage].run(order.spec, order.inputs)
+        Store(order.cache).put(order.key, order.spec, product, order.replace)
     except Problem as problem:
         return Remark(problem.message, problem.at)
     except MemoryError:

@@ -13,12 +13,12 @@ from regmill.engine.versions import code_digest, versions_of
 from regmill.files import UserFile
 from regmill.problems import Problem
 from regmill.records.codec import as_plain, decode, encode
+from regmill.stages.fit import is_refit
 from regmill.stages.protocol import AnyStage, AnyTask, Kept, NotReady, Record, Remark, Spec, Task
 from regmill.stages.registry import STAGES, lay_out
 
 
 class _Resolved(NamedTuple):
-    available: int  # of the tasks that it can do without
     key: str
     spec: Any
     inputs: Callable[[], Any]
@@ -33,8 +33,12 @@ class Ledger:
         self.versions = versions_of(name for stage in STAGES.values() for name in stage.libraries)
         self.store, self.downloads = Store(self.workspace.cache()), self.workspace.cache("downloads")
         self._code = {name: encode([name, code_digest(), versions_of(one.libraries)]) for name, one in STAGES.items()}
-        self._resolved: dict[AnyTask, _Resolved] = {}
         self._records: dict[str, Any] = {}
+        self.forget()
+
+    def forget(self) -> None:
+        """For when a source turns out not to be what it seemed."""
+        self._resolved: dict[AnyTask, _Resolved] = {}
         self._done: set[AnyTask] = set()
         self._met: set[frozenset[AnyTask]] = set()
         self._remembered: dict[object, Any] = {}
@@ -58,22 +62,30 @@ class Ledger:
     def key(self, task: AnyTask) -> str:
         return self._resolve(task).key
 
-    def order(self, task: AnyTask) -> Order:
+    def order(self, task: AnyTask, replace: bool = False) -> Order:
         resolved = self._resolve(task)
-        return Order(self.workspace.cache(), task.stage, resolved.key, resolved.spec, resolved.inputs())
+        return Order(self.workspace.cache(), task.stage, resolved.key, resolved.spec, resolved.inputs(), replace)
 
     def _resolve(self, task: AnyTask) -> _Resolved:
+        if known := self._resolved.get(task):
+            return known
         # A task that does without failed inputs has another spec each time that more of them are there.
-        available = self.count_done(after) if (after := self.steps[task].after) else 0
-        known = self._resolved.get(task)
-        if known is None or known.available != available:
-            stage = STAGES[task.stage]
-            spec, inputs = stage.request(self, task)
-            text = encode(spec, sort_keys=True)
-            key = hashlib.sha256(self._code[task.stage] + text).hexdigest()[:32]
-            # Stages get the spec as it was hashed, so that the order of a config's keys cannot reach a result.
-            known = self._resolved[task] = _Resolved(available, key, decode(text, stage.spec), inputs)
+        stage, is_final = STAGES[task.stage], self.all_done(self.steps[task].after)
+        spec, inputs = stage.request(self, task)
+        text = encode(spec, sort_keys=True)
+        key = hashlib.sha256(self._code[task.stage] + text).hexdigest()[:32]
+        # Stages get the spec as it was hashed, so that the order of a config's keys cannot reach a result.
+        known = _Resolved(key, decode(text, stage.spec), inputs)
+        if is_final:
+            self._resolved[task] = known
         return known
+
+    def key_if_ready(self, task: AnyTask) -> str | None:
+        """None until everything that it needs has succeeded, or if the config asks the impossible of it."""
+        try:
+            return self.key(task) if self.all_done(self.steps[task].needs) else None
+        except (NotReady, Problem):
+            return None
 
     def count_done(self, tasks: frozenset[AnyTask]) -> int:
         return len(tasks) if self.all_done(tasks) else sum(map(self.is_done, tasks))
@@ -85,11 +97,9 @@ class Ledger:
         return tasks in self._met
 
     def entry(self, task: AnyTask) -> Entry | None:
-        """The task's current result, provided that everything it needs has succeeded."""
-        try:
-            return self.store.get(self.key(task)) if self.all_done(self.steps[task].needs) else None
-        except (NotReady, Problem):
-            return None
+        """The task's current result."""
+        key = self.key_if_ready(task)
+        return self.store.get(key) if key else None
 
     def is_done(self, task: AnyTask) -> bool:
         if task in self._done:
@@ -118,6 +128,25 @@ class Ledger:
 
     def folder(self, task: AnyTask) -> str:
         return self.store.folder(self.key(task))
+
+    def problems(self, task: AnyTask) -> list[str]:
+        """Why it failed, each with its place. Empty if it succeeded, is blocked or has not run."""
+        try:
+            if task in self._done or not self.all_done(self.steps[task].needs):
+                return []
+            entry = self.store.get(key := self.key(task))
+            found = entry.failures if entry else filter(None, [self.store.failure(key)])
+            return [self.placed(task, remark) for remark in found]
+        except NotReady:
+            return []
+        except Problem as problem:
+            return [self.placed(task, problem)]
+
+    def placed(self, task: AnyTask, said: Remark | Problem) -> str:
+        at = self.steps[task].at
+        if is_refit(task):
+            return f"{self.project.place(at)}: {task.name}, on the common rows: {said.message}"
+        return f"{self.project.place((*at, *said.at))}: {said.message}"
 
     def why(self, task: AnyTask) -> str:
         last = self.last_keys.get(str(task))

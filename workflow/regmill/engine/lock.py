@@ -5,28 +5,24 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
+from regmill.engine.workspace import Workspace
 from regmill.files import CACHE
 from regmill.problems import UsageError
 
 
-def take_lock() -> BaseFileLock:
-    lock = FileLock(f"{CACHE}/lock", thread_local=False)
+@contextmanager
+def holding_lock(workspace: Workspace) -> Iterator[None]:
+    lock = FileLock(workspace.cache("lock"), thread_local=False)
     try:
-        os.makedirs(CACHE, exist_ok=True)
+        os.makedirs(workspace.cache(), exist_ok=True)
         lock.acquire(timeout=0)
     except Timeout:
         print("Waiting for another build in this folder.", file=sys.stderr)
         lock.acquire()
     except OSError as error:
         raise UsageError(f"{CACHE}/ cannot be written: {error.strerror}. Mend that and build again.") from None
-    return lock
-
-
-@contextmanager
-def holding_lock() -> Iterator[None]:
-    lock = take_lock()
     try:
         yield
     finally:

@@ -2,158 +2,124 @@
 
 import contextlib
 import os
-import shutil
-from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable
 from typing import Any
 
-import orjson
+import msgspec
 
-from regmill.config.formula import parse_formula
 from regmill.engine.ledger import Ledger
+from regmill.engine.manifest import MANIFEST, NUMBERS, Manifest, folders_of, manifest_of
+from regmill.engine.results_folder import File, ResultsFolder
 from regmill.engine.state import State
-from regmill.engine.versions import code_digest
-from regmill.files import Json, checksum, file_checksum, stamp, to_json
+from regmill.files import checksum, stamp, to_json
 from regmill.problems import UsageError
+from regmill.records.codec import encode
 from regmill.stages.numbers import Numbers
-
-MANIFEST, NUMBERS = "manifest.json", "numbers.json"
-_PARTIAL = ".regmill-partial"
-_LINKED_BYTES = 2_000_000
+from regmill.stages.protocol import AnyTask
 
 
-@dataclass(frozen=True)
-class _File:
-    checksum: str
-    content: str | bytes  # a path in the store, or the bytes
-
-
-def refuse_shared_folder(config: str, results: str) -> None:
-    other = _read_manifest(results).get("config", config)
-    if other != config and os.path.exists(other):
+def open_results(ledger: Ledger, last: State | None) -> ResultsFolder:
+    workspace, name = ledger.workspace, ledger.project.config.results
+    results = ResultsFolder(workspace, name, last.published if last and last.results == name else {})
+    other = results.manifest.config if results.manifest else workspace.config
+    if other != workspace.config and os.path.exists(workspace.path(other)):
         raise UsageError(
-            f"{config}:1: {results}/ belongs to {other}. Give this config its own, as in results: results/other."
+            f"{workspace.config}:1: {name}/ belongs to {other}. Give this config its own, as in results: results/other."
         )
+    results.may_replace(MANIFEST)
+    return results
 
 
-def publish(ledger: Ledger, last: State, partial: bool = False) -> dict[str, list[Any]]:
+def files_of(ledger: Ledger, tasks: Iterable[AnyTask]) -> dict[str, File]:
+    """By their paths in the results."""
+    files: dict[str, File] = {}
+    for task in tasks:
+        if (folder := ledger.steps[task].folder) is not None and (entry := ledger.entry(task)):
+            stored, prefix = ledger.folder(task), f"{folder}/" if folder else ""
+            files |= {prefix + name: File(digest, f"{stored}/{name}") for name, digest in entry.files.items()}
+    return files
+
+
+def numbers_file(ledger: Ledger) -> File:
+    numbers = Numbers.of(ledger)
+    return ledger.remember((NUMBERS, numbers), lambda: _made_of(to_json(numbers.tree, pretty=True)))
+
+
+def _made_of(content: bytes) -> File:
+    return File(checksum(content), content)
+
+
+def is_covered(ledger: Ledger, results: ResultsFolder) -> bool:
+    """As in a fresh clone: the folder holds a fuller build of these very sources than the cache does."""
+    for step in ledger.steps.values():
+        for path in step.sources:
+            if path not in ledger.snapshot.digests:
+                ledger.snapshot.read(path)
+    old = results.manifest
+    same_origin = old is not None and old.has_origin_of(manifest_of(ledger, {}, {}))
+    return same_origin and old is not None and files_of(ledger, ledger.steps).keys() < old.files.keys() - {NUMBERS}
+
+
+def publish(ledger: Ledger, results: ResultsFolder, covered: bool = False) -> dict[str, list[Any]]:
     """Returns each published file's checksum and stamp."""
-    results, origin = ledger.project.config.results, _origin(ledger)
-    wanted = _wanted_files(ledger, origin)
-    known = last.get("published", {}) if last.get("results") == results else {}
-    if not known and last.get("results") and _read_manifest(last["results"]).get("config") == ledger.project.file:
-        _withdraw(last["results"], list(last["published"]))  # the config has moved to another folder
-    as_left = MANIFEST in known and stamp(f"{results}/{MANIFEST}") == known[MANIFEST][1:]
-    written = [*known, *([] if as_left else _read_manifest(results).get("files", {}))]
-    if partial and _covers(_read_manifest(results), origin, wanted):
-        # As in a fresh clone: the other results are current, though the cache does not have them.
-        wanted = {path: file for path, file in wanted.items() if path not in (MANIFEST, NUMBERS)}
-    else:
-        _withdraw(results, [path for path in written if path not in wanted])
-    published, changed = {}, []
-    for path, file in wanted.items():
-        stamped = stamp(target := f"{results}/{path}")
-        if stamped and (known.get(path) == [file.checksum, *stamped] or _holds(target, file.checksum)):
-            published[path] = [file.checksum, *stamped]
-        else:
-            changed.append(path)
-    # The manifest goes first, so that after a crash it lists every file that was written; numbers.json goes last.
-    try:
-        for path in changed:
-            _write(results, path, wanted[path].content)
-            published[path] = [wanted[path].checksum, *(stamp(f"{results}/{path}") or [])]
-    except OSError:
-        _withdraw(results, [_PARTIAL, *(path for path in changed if path not in published and path != MANIFEST)])
-        raise
-    return published
-
-
-def _covers(manifest: Json, origin: Json, wanted: dict[str, _File]) -> bool:
-    same_origin = all(manifest.get(key) == value for key, value in origin.items())
-    return same_origin and wanted.keys() - {MANIFEST} < manifest["files"].keys()
-
-
-def _origin(ledger: Ledger) -> Json:
-    """All that results are made from."""
-    project = ledger.project
-    settings = project.config.model_dump(exclude_defaults=True, exclude={"claims", "defaults"}, warnings=False)
-    for model in (*settings.get("models", {}).values(), *settings.get("selections", {}).values()):
-        model["formula"] = parse_formula(model["formula"]).text
-    for dataset in settings.get("datasets", {}).values():
-        dataset["derive"] = list(dataset.get("derive", {}).items())  # the one place where order matters
-    return {
-        "config": project.file,
-        "settings": checksum(orjson.dumps(settings, option=orjson.OPT_SORT_KEYS)),
-        "code": code_digest(),
-        "versions": ledger.versions,
-        "sha256": {path: digest for path, digest in ledger.snapshot.digests.items() if path != project.file},
-    }
-
-
-def _wanted_files(ledger: Ledger, origin: Json) -> dict[str, _File]:
-    files, made_by, steps = {}, {}, {}
-    for task, step in ledger.steps.items():
-        if (entry := ledger.entry(task)) is None:
-            continue
-        name, folder = str(task), ledger.folder(task)
-        steps[name] = {
-            "key": ledger.key(task),
-            "spec": {k: v for k, v in orjson.loads(bytes(entry.spec)).items() if k not in _BULKY and v},
-        }
-        for file, digest in entry.files.items() if step.folder is not None else ():
-            path = f"{step.folder}/{file}".lstrip("/")
-            files[path], made_by[path] = _File(digest, f"{folder}/{file}"), name
-    manifest = origin | {"files": made_by | {NUMBERS: "publish"}, "steps": steps}
-    first, final = to_json(manifest, pretty=True), to_json(Numbers.of(ledger).tree, pretty=True)
-    return {MANIFEST: _File(checksum(first), first), **files, NUMBERS: _File(checksum(final), final)}
-
-
-_BULKY = (
-    "results",
-    "summaries",
-    "versions",
-    "shown",
-)  # parts of a spec that repeat what stands elsewhere in the results
-
-
-def _holds(path: str, expected: str) -> bool:
-    return os.path.isfile(path) and file_checksum(path) == expected
-
-
-def _write(results: str, path: str, content: str | bytes) -> None:
-    target, partial = f"{results}/{path}", f"{results}/{_PARTIAL}"
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    if isinstance(content, bytes):
-        Path(partial).write_bytes(content)
-    elif not _link_if_large(content, partial):
-        shutil.copyfile(content, partial)
-    os.replace(partial, target)
-
-
-def _link_if_large(stored: str, target: str) -> bool:
-    """An edit in place would then reach the cache too, where the checksum catches it."""
-    with contextlib.suppress(OSError):  # not every file system has links
-        if os.path.getsize(stored) > _LINKED_BYTES:
-            os.link(stored, target)
-            return True
-    return False
-
-
-def _withdraw(results: str, paths: list[str]) -> None:
-    for path in [*paths, _PARTIAL]:
-        parts = PureWindowsPath(path)
-        if parts.anchor or ".." in parts.parts:  # an edited manifest must not reach outside the folder
-            continue
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            os.remove(f"{results}/{path}")
-        with contextlib.suppress(OSError):
-            for folder in list(Path(path).parents)[:-1]:
-                os.rmdir(Path(results, folder))
-
-
-def _read_manifest(results: str) -> Json:
-    try:
-        manifest = orjson.loads(Path(results, MANIFEST).read_bytes())
-    except (OSError, ValueError):
+    results.read_journal()  # jobs on other machines write it too
+    files, made_by = dict[str, File](), dict[str, str]()
+    for task in ledger.steps:
+        files |= (own := files_of(ledger, [task]))
+        made_by |= dict.fromkeys(own, str(task))
+    if MANIFEST in results.in_the_way:
+        results.withdraw(results.own_files - files.keys())
         return {}
-    return manifest if isinstance(manifest, dict) and isinstance(manifest.get("files"), dict) else {}
+    if covered:
+        results.put(files)
+    else:
+        results.withdraw(results.own_files - files.keys() - {MANIFEST, NUMBERS})
+        files[NUMBERS], made_by[NUMBERS] = numbers_file(ledger), "publish"
+        try:
+            results.put(files)
+        except OSError:
+            results.withdraw(path for path, file in files.items() if results.checksum_of(path) != file.checksum)
+            raise
+        files = {path: file for path, file in files.items() if path not in results.in_the_way | results.stuck.keys()}
+        files[MANIFEST] = _made_of(_pretty(_listing(ledger, results, files, made_by)))
+        results.put({MANIFEST: files[MANIFEST]})
+    results.close_journal()
+    return {path: [file.checksum, *_as_before(results, path, file)] for path, file in files.items()}
+
+
+def _listing(ledger: Ledger, results: ResultsFolder, files: dict[str, File], made_by: dict[str, str]) -> Manifest:
+    checksums = {path: file.checksum for path, file in files.items()}
+    for path in sorted(results.left_over - {MANIFEST}):
+        checksums[path] = "edited" if path in results.edited else results.checksum_of(path) or ""
+    return manifest_of(ledger, {path: made_by.get(path, "") for path in checksums}, checksums)
+
+
+def _pretty(manifest: Manifest) -> bytes:
+    return msgspec.json.format(encode(manifest)) + b"\n"
+
+
+def _as_before(results: ResultsFolder, path: str, file: File) -> list[int]:
+    """Snakemake touches each output of a job. One that has not changed gets its time back. Returns its stamp."""
+    location, known = f"{results.location}/{path}", results.published.get(path)
+    stamped = stamp(location)
+    if stamped and known and known[0] == file.checksum and len(known) > 2 and stamped[1] != known[2]:
+        with contextlib.suppress(OSError):
+            os.utime(location, ns=(known[2], known[2]))
+        stamped = stamp(location)
+    return stamped or []
+
+
+def leave_old_folders(ledger: Ledger, last: State | None) -> list[str]:
+    """Withdraws what this config published where it no longer does. Returns what stood in the way of that."""
+    workspace, name, failures = ledger.workspace, ledger.project.config.results, []
+    if last and last.results == name and last.complete:
+        return []
+    for old in {*folders_of(workspace.root, workspace.config), *([last.results] if last else [])} - {name}:
+        folder = ResultsFolder(workspace, old, {})
+        if folder.manifest and folder.manifest.config == workspace.config:
+            folder.withdraw(folder.own_files - {MANIFEST})
+            if not folder.left_over:
+                folder.withdraw([MANIFEST])
+                folder.close_journal()
+            failures += folder.failures()
+    return failures

@@ -1,45 +1,61 @@
 """What the last build of a config left behind: enough to see that nothing changed without loading anything heavy."""
 
+import glob
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from regmill.engine.versions import code_digest, versions_of
-from regmill.files import CACHE, checksum, file_sha256, read_sealed, replace_file, sealed, stamp
-from regmill.problems import Problem
-
-STATES = f"{CACHE}/projects"
-State = dict[str, Any]
+from regmill.engine.workspace import Workspace
+from regmill.files import digest_or_none, read_sealed, replace_file, sealed, stamp
 
 
-def state_path(config: str) -> str:
-    return f"{STATES}/{checksum(os.fsencode(config))[:12]}"
+class State(NamedTuple):
+    config: str
+    complete: bool
+    code: str
+    versions: dict[str, str]
+    sources: dict[str, str | None]  # the user's files, and those that would matter if they were there
+    rule_files: dict[str, str | None]  # the Snakefiles, and all that the user's rules read and make
+    unusable: dict[str, str]  # the sources that could not be read or made, and why
+    made: list[str]  # the sources that those rules make
+    results: str
+    published: dict[str, list[Any]]  # each file's checksum, then its stamp
+    keys: dict[str, str]  # each task's latest, even if it no longer holds
+    in_use: list[str]
+    downloads: list[str]
+    warnings: list[str]
 
 
-def read_state(config: str) -> State:
-    return read_sealed(state_path(config)) or {}
-
-
-def write_state(config: str, state: State) -> None:
-    replace_file(state_path(config), sealed(state | {"config": config}))
-
-
-def is_current(state: State) -> bool:
-    """Users' files are compared by content, every time; results, by the stamps that they were published with."""
-    if (
-        not state.get("complete")
-        or state["code"] != code_digest()
-        or state["versions"] != versions_of(state["versions"])
-    ):
-        return False
+def _read(path: str) -> State | None:
     try:
-        if any(file_sha256(path) != digest for path, digest in state["sources"].items()):
-            return False
-    except (OSError, Problem):
+        return State(**read_sealed(path))
+    except TypeError:  # missing, damaged, or of another release
+        return None
+
+
+def read_state(workspace: Workspace) -> State | None:
+    return _read(workspace.path(workspace.own_cache, "state"))
+
+
+def write_state(workspace: Workspace, state: State) -> None:
+    replace_file(workspace.path(workspace.own_cache, "state"), sealed(state._asdict()))
+
+
+def unchanged(workspace: Workspace, digests: dict[str, str | None]) -> bool:
+    return all(digest_or_none(workspace.path(path)) == digest for path, digest in digests.items())
+
+
+def is_current(workspace: Workspace, state: State) -> bool:
+    """Users' files are compared by content, every time; results, by the stamps that they were published with."""
+    if not state.complete or state.code != code_digest() or state.versions != versions_of(state.versions):
         return False
-    return all(stamp(f"{state['results']}/{path}") == known[1:] for path, known in state["published"].items())
+    results = workspace.path(state.results)
+    return unchanged(workspace, state.sources | state.rule_files) and all(
+        stamp(f"{results}/{path}") == known[1:] for path, known in state.published.items()
+    )
 
 
-def all_states() -> list[State]:
-    """Of the configs that still exist."""
-    states = [read_sealed(entry.path) for entry in os.scandir(STATES)] if os.path.isdir(STATES) else []
-    return [state for state in states if state and os.path.exists(state["config"])]
+def all_states(workspace: Workspace) -> list[State]:
+    """Of the folder's configs that still exist."""
+    states = (_read(workspace.cache(path)) for path in glob.glob("build*/state", root_dir=workspace.cache()))
+    return [state for state in states if state and os.path.exists(workspace.path(state.config))]

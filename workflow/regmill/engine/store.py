@@ -1,5 +1,6 @@
 """The cache: one folder per key, which appears whole or not at all, and is checked before it is believed."""
 
+import contextlib
 import os
 import shutil
 from typing import Any
@@ -23,8 +24,10 @@ class Entry(Struct, frozen=True):
 class Store:
     def __init__(self, cache: str) -> None:
         self.entries_folder, self.partial = os.path.join(cache, "store"), os.path.join(cache, "partial")
+        self._failed = os.path.join(cache, "failed")
         self._verified_file = os.path.join(cache, "verified")
         self._entries: dict[str, Entry] = {}
+        self._failures: dict[str, Remark] = {}
         # Files whose stamps have not moved since they were last checked are not read again.
         self._verified: dict[str, list[Any]] | None = None
         self._checked_more = False
@@ -32,7 +35,7 @@ class Store:
     def folder(self, key: str) -> str:
         return f"{self.entries_folder}/{key}"
 
-    def put(self, key: str, spec: object, product: Product[Any]) -> None:
+    def put(self, key: str, spec: object, product: Product[Any], replace: bool = False) -> None:
         record = encode(product.record)
         decode(record, type(product.record))  # a record that breaks its type fails its own task, and not the build
         os.makedirs(partial := f"{self.partial}/{os.urandom(8).hex()}")
@@ -44,11 +47,29 @@ class Store:
             entry = Entry(Raw(encode(spec)), Raw(record), files, private, product.warnings, product.failures)
             _write(f"{partial}/.entry", seal(encode(entry)))
             os.makedirs(self.entries_folder, exist_ok=True)
+            if replace:
+                self.drop(key)
             os.rename(partial, self.folder(key))
         except OSError:
             shutil.rmtree(partial, ignore_errors=True)
             if not os.path.exists(f"{self.folder(key)}/.entry"):  # else another job had the same spec, and was first
                 raise
+
+    def start_build(self) -> set[str]:
+        """Forgets the last build's failures and leftovers. Returns the keys that are there."""
+        for leftovers in (self._failed, self.partial):
+            shutil.rmtree(leftovers, ignore_errors=True)
+        return set(os.listdir(self.entries_folder)) if os.path.isdir(self.entries_folder) else set()
+
+    def note_failure(self, key: str, failure: Remark) -> None:
+        """In a file too, since the job may be on another machine."""
+        self._failures[key] = failure
+        with contextlib.suppress(OSError):
+            replace_file(f"{self._failed}/{key}", seal(encode(failure)))
+
+    def failure(self, key: str) -> Remark | None:
+        body = None if key in self._failures else unsealed(f"{self._failed}/{key}")
+        return self._failures.get(key) if body is None else decode(body, Remark)
 
     def peek(self, key: str) -> Entry | None:
         """Without checking its files."""

@@ -7,6 +7,7 @@ from regmill.files import CACHE, checksum
 from regmill.problems import UsageError
 
 DEFAULT_CONFIG = "config/config.yaml"
+SNAKEFILES = ("Snakefile", "workflow/Snakefile")
 
 
 class Workspace(NamedTuple):

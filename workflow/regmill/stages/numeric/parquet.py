@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -20,14 +20,23 @@ def to_parquet(columns: dict[str, Any]) -> Callable[[str], None]:
     """Uncompressed: measurements hardly shrink, and trying takes longer than the fit."""
     table = pa.table({name: pa.array(values, from_pandas=False) for name, values in columns.items()})
     texts = [field.name for field in table.schema if pa.types.is_large_string(field.type)]
-    return partial(
-        pq.write_table, table, compression="none", use_dictionary=texts, write_statistics=False, store_schema=False
-    )
+
+    def write(path: str) -> None:
+        with _opened(path, "wb") as file:
+            options = {"use_dictionary": texts, "write_statistics": False, "store_schema": False}
+            pq.write_table(table, file, compression="none", **options)
+
+    return write
+
+
+def _opened(path: str, mode: str = "rb") -> pa.OSFile:
+    """Arrow takes a text path for UTF-8, which a folder's name need not be."""
+    return pa.OSFile(os.fsencode(path), mode)
 
 
 def read_parquet(path: str, names: list[str]) -> dict[str, pd.Series]:
     """A column at a time, so that only one is ever held twice."""
-    with pq.ParquetFile(path, memory_map=False, pre_buffer=False) as file:
+    with _opened(path) as opened, pq.ParquetFile(opened, pre_buffer=False) as file:
         return {name: file.read([name], use_threads=False)[name].to_pandas(use_threads=False) for name in names}
 
 
@@ -48,7 +57,8 @@ def read_dataset(folder: str, names: Iterable[str], file: str = DATA) -> pd.Data
 # A path in the store names its content, so these cannot go stale.
 @lru_cache(maxsize=8)
 def _names_in(path: str) -> dict[str, None]:
-    return dict.fromkeys(pq.read_schema(path).names)
+    with _opened(path) as file:
+        return dict.fromkeys(pq.read_schema(file).names)
 
 
 @lru_cache(maxsize=2)

@@ -1,0 +1,88 @@
+"""Processes for the stages that need the numeric libraries. Snakemake decides when one is wanted."""
+
+import contextlib
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from regmill.engine.execute import Order
+    from regmill.stages.protocol import Remark
+
+# The number of threads changes the last digits of a result, and Snakemake already runs one job per core.
+_ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_KILLED = "its worker was killed, most likely for want of memory. Try fewer --cores, or a smaller model."
+
+
+class _Line(NamedTuple):
+    orders: IO[bytes]
+    answers: IO[bytes]
+
+
+class Pool:
+    def __init__(self, size: int) -> None:
+        self.size, self.stopped, self.intact = size, False, True
+        self._idle: list[_Line] = []
+        self._processes: list[subprocess.Popen[bytes]] = []
+        self._lock = threading.Lock()
+
+    def start(self) -> None:
+        """Called early, the workers' imports run beside Snakemake's."""
+        with self._lock:
+            if not self._processes:
+                self._add()
+
+    def _add(self) -> None:
+        """On Linux one process imports the libraries, and the workers are copies of it."""
+        copied = sys.platform == "linux" and os.environ.get("REGMILL_START_METHOD") != "spawn"
+        pairs = [socket.socketpair() for _ in range(self.size if copied else 0)]
+        theirs = [pair[1].fileno() for pair in pairs]
+        # Without the delay, Arrow would keep what one stage freed while the next runs.
+        environment = {"MIMALLOC_PURGE_DELAY": "0", **os.environ, **dict.fromkeys(_ONE_THREAD, "1")}
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "regmill.engine.worker", *map(str, theirs)],  # -P: no project on the path
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            pass_fds=theirs,
+            env=environment,
+            cwd=os.path.dirname(os.path.abspath(__file__)),
+        )
+        assert process.stdin and process.stdout
+        self._processes.append(process)
+        self._idle += [_Line(ours.makefile("wb"), ours.makefile("rb")) for ours, _ in pairs]
+        self._idle += [] if copied else [_Line(process.stdin, process.stdout)]
+        for pair in pairs:
+            pair[0].close()  # its files keep it open
+            pair[1].close()
+
+    def run(self, order: "Order") -> "Remark | None":
+        """A worker that dies fails only the order that it was on."""
+        from regmill.stages.protocol import Remark
+
+        with self._lock:
+            if self.stopped:
+                return Remark(_KILLED)
+            if not self._idle:
+                self._add()
+            line = self._idle.pop()
+        try:
+            line.orders.write(pickle.dumps(order))
+            line.orders.flush()
+            answer: Remark | None = pickle.load(line.answers)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.intact = False
+            return Remark(_KILLED)
+        self._idle.append(line)
+        return answer
+
+    def stop(self) -> None:
+        """At once: a worker's unfinished output is never in the store, and tearing the libraries down is slow."""
+        self.stopped = True
+        for process in self._processes:
+            with contextlib.suppress(OSError):
+                process.terminate()

@@ -1,0 +1,1 @@
+"""Where regmill and Snakemake meet, whichever of the two was started."""
