@@ -1,6 +1,5 @@
 """For notebooks: a regression table of plain statsmodels results, and a built project's numbers and tables."""
 
-import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 from regmill.config.schema.tables import TableOptions
 from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS, table_file
 from regmill.present.keys import look_up
-from regmill.present.tables.lines import Column, Line
+from regmill.present.tables.foreign import Shown, finite, is_foreign, shown_foreign
 from regmill.present.tables.neutral import Cell, Table, number_cell
 from regmill.present.tables.regression import regression_table
 from regmill.problems import Problem
@@ -54,25 +53,26 @@ def regtable(
     digits: int | None = None,
     title: str | None = None,
 ) -> ShownTable:
-    """Fitted statsmodels results side by side. `stats` maps a row's label to a function of a result."""
+    """Fitted results of statsmodels or arch, side by side. `stats` maps a row's label to a function of a result."""
     if isinstance(models, Mapping):
         names, models = names or list(models), list(models.values())
     results = [models] if hasattr(models, "params") else list(models)
     names = [f"({number})" for number in range(1, len(results) + 1)] if names is None else list(map(str, names))
-    if not results or len(names) != len(results) or not all(hasattr(result, "bse") for result in results):
-        raise ValueError("regtable takes fitted statsmodels results (call .fit()), and one name for each.")
-    notes = _sample_notes(results)
+    if not results or len(names) != len(results) or not all(map(is_foreign, results)):
+        raise ValueError("regtable takes fitted results of statsmodels or arch (call .fit()), and one name for each.")
+    shown = list(map(shown_foreign, names, results))
+    notes = _sample_notes(shown)
     options = TableOptions(order=list(order or []), digits=digits, title=title)
     if stats is not None and not isinstance(stats, Mapping):
         raise ValueError("stats maps a row's label to a function of the result, as in {'AIC': lambda fit: fit.aic}.")
     foot = None
     if stats is not None:
         foot = [[Cell(str(label)), *(_statistic(of(fit)) for fit in results)] for label, of in stats.items()]
-    estimators = list(map(_estimator, results))
+    estimators = [one.estimator for one in shown]
     if len(set(estimators)) == 1 and estimators[0] != "OLS":
         notes.insert(0, f"Estimator: {estimators[0]}.")
     try:
-        table = regression_table(list(map(_column, names, results)), options, notes, foot=foot)
+        table = regression_table([one.column for one in shown], options, notes, foot=foot)
     except Problem as problem:
         raise ValueError(f"order: {problem.message}") from None
     if len(set(estimators)) > 1:
@@ -80,54 +80,21 @@ def regtable(
     return ShownTable(table)
 
 
-def _estimator(result: Any) -> str:
-    name = type(result.model).__name__
-    return f"{name} ({type(result.model.family).__name__})" if name in ("GLM", "GEE") else name
-
-
-def _column(heading: str, result: Any) -> Column:
-    names = list(getattr(result.params, "index", result.model.exog_names))
-    if result.params.shape != (len(names),):
-        raise ValueError(f"regtable takes models of one equation, and {heading} is a {_estimator(result)}.")
-    keys = ["Intercept" if name == "const" else str(name) for name in names]
-    rows = zip(keys, result.params, result.bse, result.pvalues, strict=True)
-    terms = {key: {"estimate": _finite(b), "se": _finite(se), "p": _finite(p)} for key, b, se, p in rows}
-    measures = {key: _finite(getattr(result, name, None)) for key, name in _MEASURES.items()}
-    measures["rse"] = None if measures["r2"] is None else math.sqrt(result.scale)
-    lines = [
-        Line(key, key, str(name), (key,), key, frozenset(key.split(":") if ":" in key else ()))
-        for key, name in zip(keys, names, strict=True)
-    ]
-    kind = getattr(result, "cov_type", "nonrobust")
-    errors = {"nonrobust": "classical", "cluster": "clustered", "HAC": "Newey-West"}.get(kind, f"robust ({kind})")
-    if _estimator(result) in ("QuantReg", "RLM"):  # they call their sandwiches nonrobust
-        errors = f"those of {_estimator(result)}"
-    return Column(heading, lines, measures | {"terms": terms}, errors)
-
-
-_MEASURES = {"n": "nobs", "r2": "rsquared", "r2_adj": "rsquared_adj", "pseudo_r2": "prsquared"}
-
-
-def _finite(value: Any) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
-
-
 def _statistic(value: Any) -> Cell:
     if isinstance(value, numbers.Real):
-        return number_cell(_finite(value), "d" if float(value).is_integer() else ".3f", ".")
+        return number_cell(finite(value), "d" if float(value).is_integer() else ".3f", ".")
     return Cell("" if value is None else str(value))
 
 
-def _sample_notes(results: list[Any]) -> list[str]:
-    rows = [result.model.data.row_labels for result in results]
-    labelled = [own for own in rows if own is not None]
-    same = len({result.nobs for result in results}) == 1 and all(own.isin(labelled[0]).all() for own in labelled[1:])
+def _sample_notes(shown: list[Shown]) -> list[str]:
+    labelled = [one.rows for one in shown if one.rows is not None]
+    same = len({one.column.numbers["n"] for one in shown}) == 1 and all(own.isin(labelled[0]).all() for own in labelled)
     notes = [] if same else ["The models were fitted on different rows, so their measures of fit cannot be compared."]
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    if len(set(outcomes := [str(result.model.endog_names) for result in results])) > 1:
+    if len(set(outcomes := [one.outcome for one in shown])) > 1:
         notes.append(f"Outcomes: {', '.join(outcomes)}.")
-    if any(hasattr(result, "rsquared") and not result.model.k_constant for result in results):
+    if any(one.uncentred for one in shown):
         notes.append("Without an intercept, R² is uncentred.")
     return notes
 
