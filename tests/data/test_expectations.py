@@ -82,7 +82,7 @@ def test_values_are_tested_as_they_are_written():
         ],
     }
     for success, given in cases.items():
-        outcomes = check_expectations(frame, [one | {"type": f"expect_column_{one['type']}"} for one in given])
+        outcomes = check_expectations(frame, [one | {"type": f"expect_column_{one['type']}"} for one in given])[0]
         assert [outcome["success"] for outcome in outcomes] == [success] * len(given)
     for kind in ("mean_to_be_between", "values_to_match_regex"):
         with pytest.raises(Problem, match=r"no bound|no pattern"):

@@ -57,7 +57,7 @@ def _requirement() -> str:
 
 
 def _from_data(file: Path, root: Path) -> dict[str, bytes]:
-    from regmill.data.dataset import build_dataset
+    from regmill.data.dataset import typed_table
     from regmill.data.options import Reading
     from regmill.data.readers import read_file
     from regmill.files import UserFile, file_sha256
@@ -74,7 +74,7 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     try:
         content = UserFile(str(file), str(file), file_sha256(str(file))).read()
         source = read_file(io.BytesIO(content), file.name, Reading())
-        config, deck = first_project(path, source.reading, build_dataset(source, Reading(), {}))
+        config, deck = first_project(path, source.reading, typed_table(source, Reading()))
     except Problem as problem:
         raise UsageError(f"{file}: {problem.message}\nRun `regmill init` alone, and give that in its config.") from None
     if not inside and (root / path).exists() and (root / path).read_bytes() != content:

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from regmill.config.grids import allow_for_each
 from regmill.config.schema.project import Config
 from regmill.files import to_json
 
@@ -11,6 +12,7 @@ def config_schema() -> bytes:
     schema = Config.model_json_schema()
     for entry in ("Model", "Selection"):
         schema["$defs"][entry].pop("required")  # a formula may come from defaults
+    allow_for_each(schema)
     return to_json(schema, pretty=True)
 
 

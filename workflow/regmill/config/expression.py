@@ -9,19 +9,42 @@ from typing import Any, NamedTuple
 from regmill import limits
 from regmill.problems import Problem, suggest
 
-# Each function's parameters; those after "|" are optional.
+# Each function's parameters. Those after "|" are optional, and those after ";" are given by name.
+ACROSS_ROWS = {
+    **dict.fromkeys(("lag", "lead", "diff"), "x | periods"),
+    **dict.fromkeys(("mean", "sum", "sd", "var", "median"), "x ; by"),
+    "quantile": "x share ; by",
+    "count": "| x ; by",
+    "cumsum": "x",
+    "row_number": "",
+    "bin": "x breaks | labels",
+}
+DRAWS = {
+    "normal": "mean sd", "uniform": "low high", "exponential": "rate", "student_t": "df", "chisq": "df",
+    "bernoulli": "p", "binomial": "size p", "poisson": "mean", "choice": "values | shares",
+}  # fmt: skip
+DISTRIBUTIONS = {
+    f"{letter}{name}": f"{first} {parameters} ; lower.tail"
+    for letter, first in ("qp", "pq")
+    for name, parameters in (("norm", "| mean sd"), ("t", "df"), ("f", "df1 df2"), ("chisq", "df"))
+}
 FUNCTIONS = {
     **dict.fromkeys(("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "floor", "ceil", "I"), "x"),
-    **dict.fromkeys(("missing", "lower", "upper", "year", "month", "days", "center", "scale"), "x"),
+    **dict.fromkeys(("missing", "lower", "upper", "year", "quarter", "month", "days", "center", "scale"), "x"),
+    "parse_number": "x",
     "round": "x | digits",
-    "min": "a b",
-    "max": "a b",
+    "min": "a | b ; by",
+    "max": "a | b ; by",
     "where": "condition yes no",
     "C": "x | reference",
     "poly": "x degree",
     "bs": "x df | degree",
     "ns": "x df",
+    **ACROSS_ROWS,
+    **DRAWS,
+    **DISTRIBUTIONS,
 }
+_LISTS = {"by", "breaks", "labels", "values", "shares"}  # the parameters that take one
 FORMULA_ONLY = {"C", "poly", "bs", "ns"}
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _BINDING = {"or": 1, "and": 2, **dict.fromkeys((*COMPARISONS, "in", "not in"), 4), "+": 5, "-": 5}
@@ -41,7 +64,11 @@ _TOKEN = re.compile(
 
 
 class Node(NamedTuple):
-    """`kind` is number, text, name, list, call or operator; `value` is the literal, name, function or sign."""
+    """`kind` is number, text, name, list, call, keyword or operator; `value` is the literal, name, function or sign.
+
+    A call that reads other rows, such as lag(x), is a name: it stands for a column that is computed on the whole
+    dataset, so that no later choice of rows can change it.
+    """
 
     kind: str
     value: Any
@@ -66,6 +93,17 @@ class Node(NamedTuple):
     def calls(self, *functions: str) -> bool:
         return self.kind == "call" and self.value in functions
 
+    @property
+    def unfolded(self) -> "Node | None":
+        return unfold(self.value) if self.kind == "name" else None
+
+    @property
+    def positional(self) -> tuple["Node", ...]:
+        return tuple(arg for arg in self.args if arg.kind != "keyword")
+
+    def keyword(self, name: str) -> "Node | None":
+        return next((arg.args[0] for arg in self.args if (arg.kind, arg.value) == ("keyword", name)), None)
+
     def __str__(self) -> str:
         """The one spelling of this tree, whatever spacing and brackets it was typed with."""
         match self.kind:
@@ -75,7 +113,9 @@ class Node(NamedTuple):
                 return f'"{self.value}"' if "'" in self.value else f"'{self.value}'"
             case "name":
                 plain = re.fullmatch(r"[^\W\d][\w.]*", self.value) and self.value not in {*_WORDS, *_CONSTANTS}
-                return self.value if plain else f"`{self.value}`"
+                return self.value if plain or self.unfolded else f"`{self.value}`"
+            case "keyword":
+                return f"{self.value}={self.args[0]}"
             case "list":
                 return f"[{', '.join(map(str, self.args))}]"
             case "call":
@@ -103,6 +143,33 @@ def parse_expression(text: str) -> Node:
     return tree
 
 
+@lru_cache(maxsize=4096)
+def unfold(name: str) -> Node | None:
+    """The call that a name such as lag(x) stands for."""
+    if name.partition("(")[0] not in (*ACROSS_ROWS, "min", "max") or not name.endswith(")"):
+        return None
+    parser = Parser(name)
+    try:
+        return parser.last_folded if parser.expression() == Node("name", name) else None
+    except Problem:
+        return None
+
+
+def stored_names(name: str) -> list[str]:
+    """The columns that a name reads in the end: y for y, and for diff(log(y))."""
+    call = unfold(name)
+    return list(dict.fromkeys(one for inner in call.names() for one in stored_names(inner))) if call else [name]
+
+
+def calls_within(tree: Node) -> Iterator[Node]:
+    """Every call, those that names stand for included."""
+    for node in tree.walk():
+        if call := node.unfolded:
+            yield from calls_within(call)
+        elif node.kind == "call":
+            yield node
+
+
 class Parser:
     def __init__(self, text: str) -> None:
         self.text = " ".join(text.split())
@@ -110,6 +177,7 @@ class Parser:
         self.tokens.append(("end", ""))
         self.position = 0
         self.nesting = 0
+        self.last_folded: Node | None = None
 
     def expression(self, weakest: int = 1) -> Node:
         self.enter()
@@ -119,6 +187,8 @@ class Parser:
             self.position += 1
             right = self.members() if sign.endswith("in") else self.expression(binding + (sign != "**"))
             if sign in COMPARISONS and compared is not None:  # 0 < x < 1
+                if any(call.calls(*DRAWS) for call in calls_within(compared)):
+                    raise Problem(f"{compared} would be drawn once for each comparison. Derive it as a column first.")
                 left = _branch("operator", "and", left, _branch("operator", sign, compared, right))
             else:
                 left = _branch("operator", sign, left, right)
@@ -153,22 +223,33 @@ class Parser:
         if function not in FUNCTIONS:
             hint = "Write C(COLUMN)." if "factor" in function else suggest(function, FUNCTIONS)
             raise Problem(f"there is no function '{function}'. {hint}")
-        required, _, optional = (part.split() for part in FUNCTIONS[function].partition("|"))
+        in_order, _, named = FUNCTIONS[function].partition(";")
+        required, _, optional = (part.split() for part in in_order.partition("|"))
         parameters, given = required + optional, dict[str, Node]()
-        misuse = Problem(f"{function}() is written {function}({', '.join(parameters)}).")
+        usage = ", ".join([*parameters, *(f"{name}=…" for name in named.split())])
+        misuse = Problem(f"{function}() is written {function}({usage}).")
         while not self.accept(")"):
             if given and not self.accept(","):
                 raise self.surprise("')'")
-            if len(given) == len(parameters):
-                raise misuse
-            parameter = parameters[len(given)]
+            parameter = parameters[len(given)] if len(given) < len(parameters) else ""
             if self.tokens[self.position + 1 : self.position + 2] == [("sign", "=")]:
                 parameter = self.tokens[self.position][1]
                 self.position += 2
-            given[parameter] = self.expression()
-        if set(given) != set(parameters[: max(len(given), len(required))]):
+            if not parameter or parameter in given:
+                raise misuse
+            given[parameter] = self.members() if parameter in _LISTS and self.next_sign() == "[" else self.expression()
+        keywords = [_branch("keyword", name, given.pop(name)) for name in named.split() if name in given]
+        if set(given) != set(parameters[: max(len(given), len(required))]) or ("b" in given and keywords):
             raise misuse
-        return _branch("call", function, *(given[name] for name in parameters if name in given))
+        call = _branch("call", function, *(given[name] for name in parameters if name in given), *keywords)
+        if (periods := given.get("periods")) and not (periods.kind == "number" and periods.value.is_integer()):
+            raise Problem(f"in {call}, {periods} must be a whole number of periods, 0 or more. lead() looks ahead.")
+        if (share := given.get("share")) and not (share.kind == "number" and share.value <= 1):
+            raise Problem(f"in {call}, {share} must be a number from 0 to 1.")
+        if function in ACROSS_ROWS or (function in ("min", "max") and "b" not in given):
+            self.last_folded = call
+            return Node("name", str(call))
+        return call
 
     def members(self) -> Node:
         closer = "]" if self.accept("[") else ")" if self.accept("(") else None

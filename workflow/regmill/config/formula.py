@@ -104,10 +104,13 @@ def term_key(term: Term) -> str:
 
 def factor_key(factor: Node) -> str:
     """A column keeps its name, but for dots, which separate the parts of a key."""
-    return factor.value.replace(".", "_") if factor.kind == "name" else _words(factor)
+    return factor.value.replace(".", "_") if factor.kind == "name" and not factor.unfolded else _words(factor)
 
 
 def _words(node: Node) -> str:
+    node = node.unfolded or node
+    if node.calls("bin"):
+        return f"bin_{_words(node.args[0])}"
     if node.calls("I", "C"):
         return _words(node.args[0])
     if node.calls(*FORMULA_ONLY):

@@ -1,16 +1,18 @@
 """From the config's text to a checked `Config`, with every mistake reported at once."""
 
-import itertools
-import math
+import posixpath
 import re
 import typing
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
 from regmill import limits
-from regmill.config.names import slug
+from regmill.config.grids import Values, combinations, fill, member_name, refuse_unused
+from regmill.config.includes import Merged
+from regmill.config.lineage import check_lineage
 from regmill.config.references import check_references
 from regmill.config.schema.datasets import Dataset
 from regmill.config.schema.evaluations import Evaluation
@@ -20,7 +22,7 @@ from regmill.config.schema.numbers import Number
 from regmill.config.schema.project import Config
 from regmill.config.schema.summaries import Summary
 from regmill.config.schema.tables import Comparison, Table
-from regmill.config.yaml_tree import Tree, YamlError, read_yaml
+from regmill.files import UserFile
 from regmill.privacy import public_address
 from regmill.problems import ConfigPath, Problem, UsageError, suggest
 
@@ -35,19 +37,34 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "figures": Figure,
     "numbers": Number,
 }
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _URL = re.compile(r"\w+://[^\s'\"\[\]]+")
+_MODELS = ("models", "selections")
+
+
+class Template(NamedTuple):
+    """What a document is made from: its own file or, under for_each, a file and the values of its variables."""
+
+    path: str
+    values: dict[str, str]
 
 
 @dataclass
 class Project:
-    """A checked config, with its grids expanded and its defaults applied."""
+    """A checked config, with its files merged, its grids expanded and its defaults applied."""
 
     file: str
-    tree: Tree
+    tree: Merged
     config: Config = field(init=False)
-    grids: dict[str, list[str]] = field(default_factory=dict)
-    origins: dict[str, str] = field(default_factory=dict)  # a grid's member: the entry that it came from
+    grids: dict[str, list[str]] = field(default_factory=dict)  # all that a name on the command line stands for
+    origins: dict[ConfigPath, str | int] = field(default_factory=dict)  # a grid's member: the entry that it came from
+    templates: dict[str, Template] = field(default_factory=dict)
+
+    @property
+    def included(self) -> list[UserFile]:
+        return self.tree.included
+
+    def template(self, document: str) -> Template:
+        return self.templates.get(document, Template(document, {}))
 
     def model(self, name: str) -> Model:
         return self.config.models.get(name) or self.config.selections[name]
@@ -59,28 +76,26 @@ class Project:
 
     def place(self, path: ConfigPath) -> str:
         """Such as 'config/config.yaml:12: models.simple.formula'."""
-        return f"{self.file}:{self.tree.line(self.written_at(path))}: {'.'.join(map(str, path))}".rstrip(": ")
+        file, line = self.tree.place(self.written_at(path))
+        return f"{file}:{line}: {'.'.join(map(str, path))}".rstrip(": ")
 
     def written_at(self, path: ConfigPath) -> ConfigPath:
-        if len(path) < 2 or path[0] not in ("models", "selections"):
+        if len(path) < 2:
             return path
-        own = (path[0], self.origins.get(str(path[1]), path[1]), *path[2:])
-        default = ("defaults", *path[2:])
-        return default if own[:3] not in self.tree.lines and default[:2] in self.tree.lines else own
+        own, default = (path[0], self.origins.get(path[:2], path[1]), *path[2:]), ("defaults", *path[2:])
+        is_default = path[0] in _MODELS and own[:3] not in self.tree.places and default[:2] in self.tree.places
+        return default if is_default else own
 
 
-def load_project(text: str, file: str) -> Project:
-    try:
-        project = Project(file, read_yaml(text))
-    except YamlError as error:
-        raise UsageError(f"{file}:{error.line}: {error}") from None
-    if not isinstance(project.tree.value, dict):
-        raise UsageError(f"{file}:1: a config lists datasets: and models:. `regmill init` writes an example.")
+def load_project(text: str, file: str, root: str = ".") -> Project:
+    """`root` is the project's folder, where the files under include: are found."""
+    project = Project(file, Merged(root))
+    project.tree.add(text, file)
     problems = _Loader(project).load()
     # A mistake in defaults or in a grid is met once per model, but reported once.
     distinct = {(project.written_at(problem.at), problem.message): problem for problem in reversed(problems)}
-    found = [(error.line, f"{file}:{error.line}: {error}") for error in project.tree.duplicates]
-    found += [(project.tree.line(at), f"{project.place(p.at)}: {p.message}") for (at, _), p in distinct.items()]
+    found = [(place, f"{place[0]}:{place[1]}: {message}") for place, message in project.tree.mistakes]
+    found += [(project.tree.place(at), f"{project.place(p.at)}: {p.message}") for (at, _), p in distinct.items()]
     if found:
         # A value that a message quotes may be a url with a token.
         raise UsageError(_URL.sub(_public, "\n".join(message for _, message in sorted(found))))
@@ -96,11 +111,13 @@ class _Loader:
         self.project = project
         self.raw = {key: value for key, value in project.tree.value.items() if value is not None}
         self.problems: list[Problem] = []
-        self.model_count = 0
+        self.counts: Counter[str] = Counter()
+        self.grids: dict[str, dict[str, list[str]]] = {section: {} for section in _SECTIONS}
 
     def load(self) -> list[Problem]:
         # Entries are validated one by one, so that the references among the sound ones can be checked too.
         settings = {key: value for key, value in self.raw.items() if key not in (*_SECTIONS, "defaults")}
+        settings |= {key: self.items(key) for key in ("documents", "claims") if key in settings}
         config = self.validate(Config, settings, ()) or Config()
         declared = {}
         for section, kind in _SECTIONS.items():
@@ -109,7 +126,12 @@ class _Loader:
             valid = {name: self.validate(kind, entry, (section, name)) for name, entry in entries.items()}
             setattr(config, section, {name: entry for name, entry in valid.items() if entry is not None})
         self.project.config = config
-        return self.problems + check_references(config, declared, self.project.grids)
+        for grids in self.grids.values():
+            for name, members in grids.items():
+                namesakes = [name] if any(name in names for names in declared.values()) else []
+                self.project.grids[name] = list(dict.fromkeys([*self.project.grids.get(name, namesakes), *members]))
+        self.problems += check_lineage(config.datasets, declared["datasets"], self.grids["datasets"])
+        return self.problems + check_references(config, declared, self.grids["models"] | self.grids["selections"])
 
     def mapping(self, section: str) -> dict[str, Any]:
         given = self.raw.get(section, {})
@@ -122,9 +144,11 @@ class _Loader:
         entries: dict[str, Any] = {}
         for name, entry in self.mapping(section).items():
             expanded = [(name, entry)]
-            if section in ("models", "selections") and isinstance(entry, dict):
+            if isinstance(entry, dict):
                 try:
-                    expanded = self.expand(name, self.defaults_for(entry) | entry)
+                    expanded = self.expand(
+                        section, name, (self.defaults_for(entry) if section in _MODELS else {}) | entry
+                    )
                 except Problem as problem:
                     self.problems.append(Problem(problem.message, section, name, "for_each"))
                     continue
@@ -140,24 +164,61 @@ class _Loader:
             key: value for key, value in self.mapping("defaults").items() if key != "se" or not entry.get("penalty")
         }
 
-    def expand(self, name: str, entry: dict[str, Any]) -> list[tuple[str, Any]]:
-        grid = entry.pop("for_each", None) or {}
-        if not isinstance(grid, dict) or not all(_is_axis(values) for values in grid.values()):
-            raise Problem("write it as {year: [2020, 2021]}, with at least one plain value in each list.")
-        self.model_count += math.prod(map(len, grid.values()))
-        if self.model_count > limits.MODELS:
-            raise Problem(f"this takes the config past {limits.MODELS:,} models. Shrink the grid or split the config.")
-        if not grid:
-            return [(name, entry)]
-        if unused := set(grid) - set(_VARIABLE.findall(repr(entry))):
-            raise Problem(f"${{{min(unused)}}} appears nowhere in the model, so the grid would repeat itself.")
-        members = []
-        for values in itertools.product(*([str(value) for value in axis] for axis in grid.values())):
-            member = "_".join([name, *map(slug, values)])
-            members.append((member, _fill(entry, dict(zip(grid, values, strict=True)))))
-            self.project.origins[member] = name
-        self.project.grids[name] = [member for member, _ in members]
+    def members(self, section: str, entry: dict[str, Any]) -> list[Values]:
+        """Takes for_each out of the entry. Without one there is a single member, which has no values."""
+        kind = "models" if section in _MODELS else section
+        members = combinations(entry.pop("for_each", None) or {}, limits.MODELS - self.counts[kind])
+        self.counts[kind] += len(members)
         return members
+
+    def expand(self, section: str, name: str, entry: dict[str, Any]) -> list[tuple[str, Any]]:
+        if (members := self.members(section, entry)) == [{}]:
+            return [(name, entry)]
+        refuse_unused(entry, members[0])
+        self.grids[section][name] = names = [member_name(name, values) for values in members]
+        self.project.origins |= {(section, member): name for member in names}
+        return [(member, fill(entry, values)) for member, values in zip(names, members, strict=True)]
+
+    def items(self, section: str) -> list[Any]:
+        """The documents or the claims, with their grids expanded."""
+        items: list[Any] = []
+        for index, item in enumerate(self.raw[section]):
+            try:
+                made = [item]
+                if isinstance(item, dict):
+                    made = self.documents(dict(item)) if section == "documents" else self.claims(dict(item))
+            except Problem as problem:
+                self.problems.append(Problem(problem.message, section, len(items)))
+                made = []
+            self.project.origins |= {(section, len(items) + offset): index for offset in range(max(len(made), 1))}
+            items += made
+        return items
+
+    def claims(self, entry: dict[str, Any]) -> list[Any]:
+        if (members := self.members("claims", entry)) == [{}]:
+            return [entry]
+        refuse_unused(entry, members[0])
+        return [fill(entry, values) for values in members]
+
+    def documents(self, entry: dict[str, Any]) -> list[str]:
+        """sheet.md gives sheet_1.md and so on. A path that has the variables names a file of its own for each."""
+        members = self.members("documents", entry)
+        if set(entry) != {"path"} or not isinstance(entry["path"], str):
+            raise Problem("a document is a path, or {path: sheet.md, for_each: {student: 1..100}}.")
+        path = posixpath.normpath(entry["path"].replace("\\", "/"))
+        if members == [{}] or "${" in path:
+            return [str(fill(path, values)) for values in members]
+        stem, suffix = posixpath.splitext(path)
+        copies = [member_name(stem, values) + suffix for values in members]
+        if twice := [
+            copy
+            for copy, count in Counter([*copies, *map(str, self.raw["documents"]), *self.project.templates]).items()
+            if count > 1 and copy in copies
+        ]:
+            raise Problem(f"two documents would be called {twice[0]}. Rename one, or change the values.")
+        for copy, values in zip(copies, members, strict=True):
+            self.project.templates[copy] = Template(path, {name: str(value) for name, value in values.items()})
+        return copies
 
     def validate(self, kind: type[BaseModel], given: Any, path: ConfigPath) -> Any:
         try:
@@ -166,23 +227,6 @@ class _Loader:
             for error in failure.errors():
                 self.problems.append(Problem(_explain(error, kind), *path, *error["loc"]))
         return None
-
-
-def _is_axis(values: Any) -> bool:
-    return isinstance(values, list) and bool(values) and all(isinstance(value, str | int | float) for value in values)
-
-
-def _fill(value: Any, variables: dict[str, str]) -> Any:
-    def look_up(found: re.Match[str]) -> str:
-        if found[1] not in variables:
-            raise Problem(f"{found[0]} is not in for_each. {suggest(found[1], variables)}")
-        return variables[found[1]]
-
-    if isinstance(value, dict):
-        return {_fill(key, variables): _fill(item, variables) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_fill(item, variables) for item in value]
-    return _VARIABLE.sub(look_up, value) if isinstance(value, str) else value
 
 
 def _explain(error: Any, kind: type[BaseModel]) -> str:

@@ -27,7 +27,10 @@ def match_column(name: str, columns: Collection[str]) -> str | None:
     """The column that a name means: itself, or the only one that differs from it in letter case alone."""
     if name in columns:
         return name
-    alike = [column for column in columns if column.casefold() == tidy(name).casefold()]
+    wanted = tidy(name).casefold()
+    alike = [column for column in columns if column.casefold() == wanted]
+    if not alike and wanted.endswith(")"):  # lag(x,2) for lag(x, 2)
+        alike = [column for column in columns if column.casefold().replace(" ", "") == wanted.replace(" ", "")]
     return alike[0] if len(alike) == 1 else None
 
 

@@ -5,7 +5,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from regmill.config.expression import Node
+from regmill.config.distributions import distribution
+from regmill.config.expression import DISTRIBUTIONS, Node
 from regmill.problems import Problem
 
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
@@ -21,6 +22,8 @@ def evaluate_scalar(node: Node, look_up: Callable[[str], Any]) -> Any:
         return evaluate_scalar(part, look_up)
 
     match node.kind, node.value:
+        case "name", key if node.unfolded:
+            raise Problem(f"{key} works on a dataset's columns. Its means and counts have keys under datasets.")
         case "name", key:
             return look_up(key)
         case "number", number:
@@ -29,7 +32,7 @@ def evaluate_scalar(node: Node, look_up: Callable[[str], Any]) -> Any:
             return text
         case _, "where":
             return value(node.args[1] if value(node.args[0]) else node.args[2])
-    args = [value(arg) for arg in node.args]
+    args = [value(arg) for arg in node.positional]
     match node.value:
         case None:
             return args
@@ -41,14 +44,19 @@ def evaluate_scalar(node: Node, look_up: Callable[[str], Any]) -> Any:
             return (args[0] in args[1]) == (node.value == "in")
         case "==" | "!=" if isinstance(args[0], str) == isinstance(args[1], str):
             return (args[0] == args[1]) == (node.value == "==")
-        case sign if sign in _ON_NUMBERS and all(isinstance(arg, int | float) for arg in args):
+        case sign if (sign in _ON_NUMBERS or sign in DISTRIBUTIONS) and all(
+            isinstance(arg, int | float) for arg in args
+        ):
             return _calculate(node, args)
     raise Problem(f"{node} makes no sense for {' and '.join(map(repr, args))}. Check the keys and the quotes.")
 
 
 def _calculate(node: Node, args: list[Any]) -> Any:
     try:
-        result = -args[0] if (node.value, len(args)) == ("-", 1) else _ON_NUMBERS[node.value](*args)
+        if node.value in DISTRIBUTIONS:
+            result = float(distribution(node, *args))
+        else:
+            result = -args[0] if (node.value, len(args)) == ("-", 1) else _ON_NUMBERS[node.value](*args)
         if math.isfinite(result):
             return result
     except (ArithmeticError, ValueError):

@@ -93,7 +93,7 @@ def _of_dates(dates: pd.DatetimeIndex, codes: np.ndarray, units: np.ndarray) -> 
             return months // (np.gcd.reduce(months) or 1)
     ticks = (dates - dates[0]).as_unit("us").asi8
     step = np.gcd.reduce(ticks) or 1
-    trading = step == 86_400_000_000 and dates.dayofweek.nunique() < 7 <= ticks[-1] // step
+    trading = step == 86_400_000_000 and dates.day_of_week.nunique() < 7 <= ticks[-1] // step
     return None if trading or 2 * (np.diff(ticks) == step).sum() < len(ticks) - 1 else ticks // step
 
 

@@ -30,8 +30,6 @@ def unpack(file: io.BytesIO, name: str, member: str | None) -> tuple[io.BytesIO,
     try:
         if file.getvalue().startswith(b"PK\x03\x04") and not name.lower().endswith((".xlsx", ".ods")):
             file, name = _from_zip(file, name, member)
-        elif member:
-            raise Problem("member names a file in a zip, and this is no zip. Remove it.", "member")
         return decompress(file), re.sub(r"(?i)\.(gz|bz2|xz)$", "", name)
     except _DAMAGE as error:
         raise Problem(f"the compressed file is damaged ({error}). Download it again.") from None

@@ -63,7 +63,7 @@ def retype(column: Column, rules: Typing, decimal: str | None = None) -> Column:
         result.levels = column.levels if draft.kind == "text" else None
     if column.faults is not None:
         result.faults = column.faults if result.faults is None else column.faults.fillna(result.faults)
-    result.label, result.unit = column.label, column.unit or result.unit
+    result.label, result.unit, result.reference = column.label, column.unit or result.unit, column.reference
     result.trouble, result.notes = column.trouble or result.trouble, column.notes + result.notes
     return result
 
@@ -143,7 +143,7 @@ class _Draft:
             as_numbers = numeric[present].all() and not matches(texts, FLAGS).any() and not self.merged(".")
             return "number" if as_numbers and (gaps | ~self.spelling.missing).all() else "text"
         measured = numeric | matches(self.distinct, _MEASURE)
-        if (measured & present).sum() > _MOST_LEVELS_THAT_LOOK_MEASURED:
+        if measured.sum() > _MOST_LEVELS_THAT_LOOK_MEASURED:
             numeric = measured
         mostly = 2 * (self.counts[numeric].sum() + self.native.sum()) >= total + self.native.sum()
         # One word in most rows, such as "refused", among many different numbers is still a number column.

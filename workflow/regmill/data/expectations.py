@@ -9,8 +9,10 @@ from typing import Any
 import pandas as pd
 
 from regmill.config.columnwise import as_text, kind_of
+from regmill.config.expression import parse_expression, unfold
 from regmill.config.names import find_column
-from regmill.data.faults import ROW, refuse_faults, rows_where, user_columns
+from regmill.data.calculator import rows_where
+from regmill.data.faults import ROW, refuse_faults, user_columns
 from regmill.privacy import private
 from regmill.problems import Problem, blame, counted, listing, suggest
 
@@ -18,7 +20,10 @@ _COLUMN_KEYS = ("column", "column_A", "column_B", "column_list")
 _SHOWN_ROWS = 10
 
 
-def check_expectations(frame: pd.DataFrame, expectations: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def check_expectations(
+    frame: pd.DataFrame, expectations: list[dict[str, Any]]
+) -> tuple[list[dict[str, Any]], list[tuple[str, str, str]]]:
+    """The outcome of each, and every row that fails one: the expectation, the row's name and its value."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
     import great_expectations as gx
@@ -29,16 +34,18 @@ def check_expectations(frame: pd.DataFrame, expectations: list[dict[str, Any]]) 
     batches = (
         context.data_sources.add_pandas("data").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
     )
-    outcomes = []
+    outcomes, failing = [], []
     for index, given in enumerate(expectations):
         with blame("expect", index):
             outcomes.append(_check(batches, frame, given))
-    return outcomes
+            failing += [(_describe(given), row, value) for row, value in outcomes[-1].pop("failing")]
+    return outcomes, failing
 
 
 def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     arguments = {key: value for key, value in given.items() if key not in ("type", "where")}
     rows = frame[rows_where(given["where"], frame)] if "where" in given else frame
+    computed = [name for name in parse_expression(given["where"]).names() if unfold(name)] if "where" in given else []
     columns = []
     if given["type"] != "expect_column_to_exist":
         known = user_columns(frame.columns)
@@ -48,7 +55,7 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
             arguments[key] = found if several else found[0]
             columns += found
         refuse_faults(rows, columns)
-    tested = rows[list(dict.fromkeys(columns)) or user_columns(rows.columns)]
+    tested = rows[list(dict.fromkeys(columns)) or [name for name in user_columns(rows.columns) if name not in computed]]
     if columns:
         tested = tested.apply(lambda values: _as_tested(values, given["type"]))
         arguments = _like_column(arguments, tested[columns[0]])
@@ -71,6 +78,7 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
         "unexpected_count": count,
         "first_rows": frame[ROW].loc[(offending or [])[:_SHOWN_ROWS]].astype("str").tolist(),
         "first_values": [str(value)[:40] for value in result.result.get("partial_unexpected_list", [])[:_SHOWN_ROWS]],
+        "failing": _rows_and_values(frame.loc[offending or []], columns),
         "observed": None if observed is None else str(observed)[:300],
     }
     is_about_values = columns and "null" not in given["type"]
@@ -78,6 +86,11 @@ def _check(batches: Any, frame: pd.DataFrame, given: dict[str, Any]) -> dict[str
         # Great Expectations passes these, though nothing was checked.
         return outcome | {"success": False, "message": f"{_describe(given)} found no values to check."}
     return outcome | {"message": _message(outcome)}
+
+
+def _rows_and_values(rows: pd.DataFrame, columns: list[str]) -> list[tuple[str, str]]:
+    values = zip(*(as_text(rows[name]).fillna("") for name in columns), strict=True)
+    return list(zip(as_text(rows[ROW]), map(", ".join, values), strict=False))
 
 
 def _as_tested(values: pd.Series, kind: str) -> pd.Series:

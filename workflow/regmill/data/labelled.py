@@ -65,7 +65,7 @@ def read_labelled(function: str, file: io.BytesIO, reading: Reading, suffix: str
         if about.readstat_variable_types[stored] == "float":
             column.values = pd.Series(as_meant(pa.array(column.values.to_numpy(np.float32))))
         if labels := about.variable_value_labels.get(stored):
-            source.warnings += _apply_labels(
+            source.warnings += apply_labels(
                 column, name, {code: tidy(text) for code, text in labels.items()}, typing[name]
             )
         if kind_of(column.values) == "number" and typing[name].type != "number":
@@ -88,7 +88,7 @@ def _apply_calendar(column: Column, shown: str, function: str) -> None:
             column.values = dates if kind == "date" else dates.dt.to_period(kind[0].upper()).astype("str")
 
 
-def _apply_labels(column: Column, name: str, labels: dict[Any, str], rules: Typing) -> list[str]:
+def apply_labels(column: Column, name: str, labels: dict[Any, str], rules: Typing) -> list[str]:
     """Returns its warnings. A scale with labels on some points only is still a number."""
     spelt = {code: str(code).removesuffix(".0") for code in labels}
     gaps = [code for code, text in labels.items() if {text, spelt[code]} & set(rules.missing)]

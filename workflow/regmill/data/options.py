@@ -1,4 +1,4 @@
-"""What the config says about how to read a file."""
+"""What the config says about how to read a file, and how to prepare its rows."""
 
 from collections.abc import Collection
 
@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from regmill.config.names import match_column
+from regmill.config.schema.steps import Step
 
 
 class Typing(Struct, frozen=True):
@@ -44,3 +45,14 @@ class Reading(Struct, frozen=True):
             if column := match_column(name, known):
                 found[column] = replace(found[column], names_rows=True)
         return found
+
+
+class Recipe(Struct, frozen=True):
+    parent: str | None = None
+    steps: list[Step] = []
+    derive: list[tuple[str, str]] = []
+    id: list[str] = []
+    filter: str | None = None
+    seed: int | None = None
+    sequence: list[str] = []  # the panel's unit, if any, and the time
+    parents_sequence: list[str] = []

@@ -12,6 +12,7 @@ from regmill.data.columnar import from_frame, read_arrow
 from regmill.data.delimited import read_delimited
 from regmill.data.labelled import read_labelled
 from regmill.data.options import Reading
+from regmill.data.r_files import read_r
 from regmill.data.source import Source
 from regmill.data.workbook import read_workbook
 from regmill.problems import Problem, suggest
@@ -23,6 +24,7 @@ _READERS: dict[str, Callable[[io.BytesIO, Reading, str], Source]] = {
     "workbook": read_workbook,
     "stata": partial(read_labelled, "read_dta"),
     "spss": partial(read_labelled, "read_sav"),
+    "r": read_r,
     "sas": partial(read_labelled, "read_sas7bdat"),
     "sas transport": partial(read_labelled, "read_xport"),
 }
@@ -32,20 +34,27 @@ _SIGNATURES = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
     b"<stata_dta>": "stata",
+    b"RDX2\n": "r",
+    b"RDX3\n": "r",
+    b"X\n\0\0\0": "r",
     b"$FL2": "spss",
     b"$FL3": "spss",
     bytes(12) + b"\xc2\xea\x81\x60": "sas",
     b"HEADER RECORD*******LIB": "sas transport",
 }
 _SUFFIXES = {".parquet": "parquet", ".feather": "feather", ".xlsx": "workbook", ".dta": "stata", ".sav": "spss"}
-_SUFFIXES |= {".sas7bdat": "sas", ".xpt": "sas transport"}
+_SUFFIXES |= {".sas7bdat": "sas", ".xpt": "sas transport", ".rds": "r", ".rdata": "r", ".rda": "r"}
 
 
 def read_file(file: io.BytesIO, name: str, reading: Reading) -> Source:
     """A reader may close the file, to free its memory."""
+    outer = name
     file, name = unpack(file, name, reading.member)
+    in_zip = not outer.startswith(name)
     suffix = PurePosixPath(name.lower()).suffix
-    if suffix in (".json", ".rds", ".rdata", ".rda", ".pdf", ".html", ".numbers"):
+    if not file.getvalue():
+        raise Problem("the file is empty. Export it again.")
+    if suffix in (".json", ".pdf", ".html", ".numbers"):
         raise Problem(f"regmill does not read {suffix} files. Save the data as CSV, Parquet or xlsx.")
     # Signatures come first: downloads often have no suffix, and some sites save text as .xls.
     kind = next((kind for start, kind in _SIGNATURES.items() if file.getvalue().startswith(start)), None)
@@ -53,6 +62,8 @@ def read_file(file: io.BytesIO, name: str, reading: Reading) -> Source:
     for key in ("last_row", "skip_rows"):
         if getattr(reading, key) and kind not in ("text", "workbook"):
             raise Problem(f"{key} counts the rows of a text file or a sheet, and this is {kind}. Use filter:.", key)
+    if reading.member and not in_zip and kind != "r":
+        raise Problem("member names a file in a zip, or a table in an RData file, and this is neither.", "member")
     source = _READERS[kind](file, reading, suffix)
     source.reading["format"] = kind
     return source

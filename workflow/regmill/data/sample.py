@@ -8,7 +8,8 @@ import pandas as pd
 
 from regmill.config.columnwise import Evaluator
 from regmill.config.expression import Node
-from regmill.data.faults import refuse_faults, rows_kept_by, rows_where
+from regmill.data.calculator import rows_kept_by, rows_where
+from regmill.data.faults import refuse_faults
 from regmill.problems import Problem, blame, counted
 
 

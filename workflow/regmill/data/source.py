@@ -29,6 +29,9 @@ class Column:
     levels: list[str] | None = None  # their order, where the file gives one
     unit: str | None = None
     notes: list[str] = field(default_factory=list)  # what reading it took for granted, for the record
+    reference: str | None = None
+    is_category: bool = False  # though it holds numbers
+    seen: list[str] = field(default_factory=list)  # the levels that it had before a filter or a sample
 
 
 @dataclass

@@ -11,8 +11,8 @@ from regmill.config.columnwise import kind_of
 from regmill.config.expression import Node
 from regmill.config.names import slug
 from regmill.config.time_steps import periods_in
-from regmill.data.dataset import Dataset
 from regmill.data.faults import fault_column
+from regmill.data.table import Table
 from regmill.files import to_json
 
 _MOST_COLUMNS = 25
@@ -23,8 +23,8 @@ _OUTCOMES = {"y", "outcome", "target", "response", "price", "salary", "wage", "e
 _BIRTH = re.compile(r"birth|born|dob|naiss", re.I)
 
 
-def first_project(path: str, reading: dict[str, Any], dataset: Dataset) -> tuple[str, str]:
-    frame, name = dataset.frame, slug(PurePosixPath(path).name.partition(".")[0] or "data")[:60]
+def first_project(path: str, reading: dict[str, Any], dataset: Table) -> tuple[str, str]:
+    frame, name = dataset.frame(), slug(PurePosixPath(path).name.partition(".")[0] or "data")[:60]
     sound = [key for key, column in dataset.columns.items() if not column.trouble and fault_column(key) not in frame]
     ids = [key for key in sound if _is_key(key, frame[key])][:1]
     how = ", ".join(

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from regmill.files import Json
 
-DATA, UNFILTERED = "data.parquet", "unfiltered.parquet"  # the files of a stored dataset
+DATA, UNFILTERED, CONTEXT = "rows.parquet", "unfiltered.parquet", "context.json"  # the files of a stored dataset
 
 
 class Summary(Struct, frozen=True):
@@ -25,6 +25,23 @@ class StoredColumn(Struct, frozen=True):
     label: str | None
     levels: list[str] | None
     summary: Summary
+    unit: str | None = None
+    reference: str | None = None  # this and the next are inherited from another dataset's config
+    is_category: bool = False
+    unordered: str | None = None  # why it cannot put rows in order
+
+
+class Context(Struct, frozen=True):
+    """What an expression needs beside the rows."""
+
+    sequence: list[str]  # the panel's unit, if any, and the time
+    seen: dict[str, list[str]]  # the levels that columns had before a filter or a sample
+
+
+class Progress(Struct, frozen=True):
+    step: str
+    rows: int  # after it
+    notes: list[str] = []
 
 
 class Ingested(Struct, frozen=True):
@@ -33,6 +50,8 @@ class Ingested(Struct, frozen=True):
     unfiltered_rows: str
     columns: dict[str, StoredColumn]
     reading: Json
+    rows_before_filter: int
+    progress: list[Progress]
 
 
 class Checked(Struct, frozen=True):

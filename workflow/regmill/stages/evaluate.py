@@ -14,7 +14,7 @@ from regmill.files import Json
 from regmill.problems import Problem
 from regmill.records.lineups import Candidate, Evaluated, HoldOut
 from regmill.records.models import StandardErrors
-from regmill.stages.columns import read_columns
+from regmill.stages.columns import read_columns, require_order
 from regmill.stages.ingest import ingest_of
 from regmill.stages.model_spec import model_spec, search_of
 from regmill.stages.protocol import MODELLING, AnyTask, Product, Request, Stage, Step, Steps, Task, View
@@ -72,6 +72,7 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Folders]:
     conditions = [part for part in (split.test, split.validation) if isinstance(part, str)]
     used = [name for condition in conditions for name in parse_expression(condition).names()]
     used += [split.by] if split.by else []
+    require_order(view, dataset, split.by if split.rolling else None, "split", "by")
     scored = [(("split", "dataset"), name) for model in models for name in _columns_to_score(model)]
     return Request(
         Spec(

@@ -8,7 +8,7 @@ from regmill.config.schema.models import Cluster, Hac, Model, Selection
 from regmill.problems import Problem
 from regmill.records.datasets import Labels
 from regmill.records.models import Excluded, ModelSpec, Order, Search, ShownModel, Shrinkage, StandardErrors
-from regmill.stages.columns import Used, codings, known_column, labels, read_columns
+from regmill.stages.columns import Used, codings, known_column, labels, read_columns, require_order
 from regmill.stages.protocol import View
 
 
@@ -91,8 +91,9 @@ def _refuse_ratio(view: View, model: Model, formula: Formula) -> None:
 
 
 def order_of(view: View, model: Model) -> Order:
-    panel = view.project.config.datasets[str(model.dataset)].panel
-    return Order(model.order_by or panel.time, panel.unit) if panel else Order(model.order_by)
+    sequence = view.project.config.datasets[str(model.dataset)].sequence
+    require_order(view, model.dataset, model.order_by, "order_by")
+    return Order(model.order_by or sequence.get("time"), sequence.get("unit"))
 
 
 def groups_of(view: View, model: Model) -> str | None:

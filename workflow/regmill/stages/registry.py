@@ -9,6 +9,7 @@ from regmill.stages import (
     export,
     figures,
     fit,
+    hand_out,
     imports,
     ingest,
     model_tables,
@@ -25,6 +26,7 @@ from regmill.stages.protocol import AnyStage, AnyTask, Step
 _ALL: list[AnyStage] = [
     ingest.STAGE,
     validate.STAGE,
+    hand_out.STAGE,
     select.STAGE,
     fit.STAGE,
     diagnose.STAGE,

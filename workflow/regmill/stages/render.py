@@ -13,9 +13,10 @@ from regmill.config.references import FILLED_DOCUMENTS
 from regmill.config.text import decode
 from regmill.config.yaml_tree import YamlError, read_yaml
 from regmill.files import UserFile
-from regmill.present.documents.document import fill_document
+from regmill.present.documents.document import fill_document, syntax_of
 from regmill.present.documents.fills import Fill, Picture
 from regmill.present.documents.links import Move
+from regmill.present.documents.templates import with_values
 from regmill.present.equation import Equation
 from regmill.present.keys import SECTIONS, UnknownKey
 from regmill.present.number_text import format_value
@@ -59,6 +60,7 @@ class Spec(Struct, frozen=True):
     documents: list[str]
     copied: bool
     beyond_quarto: list[str]  # the places of variables that only the copy can show
+    values: dict[str, str]  # of a template's variables
 
 
 class Files(Struct, frozen=True):
@@ -79,6 +81,7 @@ def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
 
 def _request(view: View, task: AnyTask) -> Request[Spec, Files]:
     config, shown, figures = view.project.config, dict[str, Shown](), dict[str, str]()
+    template = view.project.template(task.name)
     numbers, mistakes, waiting, filled = Numbers.of(view), [], False, []
     for use in view.record(scan_of(task.name)).uses:
         try:
@@ -87,18 +90,20 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Files]:
             waiting = True
         except Problem as problem:
             if not (isinstance(problem, UnknownKey) and _is_the_documents_own(view, task.name, use)):
-                mistakes.append(f"{task.name}{use.place}: {problem.message}")
+                mistakes.append(f"{template.path}{use.place}: {problem.message}")
         else:
             shown[use.text] = found
             filled += [use] if use.needs_copy else []
-            mistakes += [] if use.well_formed else [how_to_write(task.name, use)]
+            mistakes += [] if use.well_formed else [how_to_write(template.path, use)]
     if mistakes:
         raise Problem("\n".join(["the document cannot be filled in.", *dict.fromkeys(mistakes)]))
     if waiting:
         raise NotReady
-    file, always = view.source(task.name), [path for path in config.documents if suffix_of(path) in FILLED_DOCUMENTS]
+    file = view.source(template.path)
+    always = [path for path in config.documents if suffix_of(path) in FILLED_DOCUMENTS]
     beyond = [use.place for use in filled if use.looked_up] if all(use.looked_up for use in filled) else []
-    spec = Spec(file.sha256, task.name, shown, config.results, always, task.name in always or bool(filled), beyond)
+    copied = task.name in always or bool(filled or template.values)
+    spec = Spec(file.sha256, task.name, shown, config.results, always, copied, beyond, template.values)
     return Request(spec, lambda: Files(file, figures))
 
 
@@ -139,7 +144,8 @@ def _run(spec: Spec, files: Files) -> Product[Nothing]:
     if not spec.copied:
         return Product(Nothing())
     fills = {text: _fill(shown, files.figures.get(text, "")) for text, shown in spec.shown.items()}
-    filled = fill_document(files.document.read(), fills, Move(spec.path, spec.results, spec.documents))
+    content = with_values(files.document.read(), syntax_of(spec.path), spec.values)
+    filled = fill_document(content, fills, Move(spec.path, spec.results, spec.documents))
     warnings = [
         Remark(
             f"{spec.path}{place}: Quarto fills no variable inside maths, or past a name that is all digits. "

@@ -9,6 +9,7 @@ from regmill.config.load import Project
 from regmill.config.references import FILLED_DOCUMENTS
 from regmill.files import UserFile
 from regmill.present.documents.document import find_uses, syntax_of
+from regmill.present.documents.templates import with_values
 from regmill.present.reading.outline import outline_of
 from regmill.problems import Problem
 from regmill.records.documents import Scanned, Use
@@ -18,6 +19,7 @@ from regmill.stages.protocol import OFFICE, AnyTask, Product, Request, Stage, St
 class Spec(Struct, frozen=True):
     file: str
     suffix: str
+    values: dict[str, str]  # of a template's variables
 
 
 def scan_of(path: str) -> Task[Spec, Scanned]:
@@ -32,20 +34,21 @@ def _steps(project: Project, _: Steps) -> Iterator[Step]:
     for index, path in enumerate(project.config.documents):
         # A source without placeholders gets no filled copy, so it goes with the numbers that it reads.
         target = f"documents/{path}" if suffix_of(path) in FILLED_DOCUMENTS else "numbers.tex"
-        yield Step(scan_of(path), ("documents", index), target, sources=(path,))
+        yield Step(scan_of(path), ("documents", index), target, sources=(project.template(path).path,))
 
 
 def _request(view: View, task: AnyTask) -> Request[Spec, UserFile]:
-    file = view.source(task.name)
-    return Request(Spec(file.sha256, suffix_of(task.name)), lambda: file)
+    path, values = view.project.template(task.name)
+    file = view.source(path)
+    return Request(Spec(file.sha256, suffix_of(path), values), lambda: file)
 
 
 def how_to_write(path: str, use: Use) -> str:
     return f"{path}{use.place}: write {{{{ {use.text} }}}}"
 
 
-def _run(_: Spec, file: UserFile) -> Product[Scanned]:
-    content, syntax = file.read(), syntax_of(file.path)
+def _run(spec: Spec, file: UserFile) -> Product[Scanned]:
+    content = with_values(file.read(), syntax := syntax_of(file.path), spec.values)
     uses = find_uses(content, syntax)
     if slips := [how_to_write(file.path, use) for use in uses if not (use.well_formed or use.optional)]:
         raise Problem("\n".join(["a placeholder needs two braces on each side, with a space inside them.", *slips]))

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from regmill.config.expression import parse_expression
 from regmill.config.load import Project
-from regmill.config.names import find_column
+from regmill.config.names import find_column, match_column
 from regmill.files import to_json
 from regmill.privacy import revealed
 from regmill.problems import blame
 from regmill.records.datasets import DATA, UNFILTERED, Checked, Validated
-from regmill.stages.columns import Used, read_columns
+from regmill.stages.columns import Used, known_column, read_columns, require_order
 from regmill.stages.ingest import ingest_of
 from regmill.stages.protocol import NUMERIC, AnyTask, Product, Remark, Request, Stage, Step, Steps, Task, View
 
@@ -44,9 +44,10 @@ def _request(view: View, task: AnyTask) -> Request[Spec, str]:
     dataset, source = view.project.config.datasets[task.name], ingest_of(task.name)
     record = view.record(source)
     known = record.columns
-    panel = dataset.panel.model_dump().items() if dataset.panel else ()
-    read_columns(view, task.name, [(("panel", key), name) for key, name in panel])
-    for name in dataset.columns:
+    places = {key: ("panel", key) if dataset.panel else (key,) for key in ("unit", "time")}
+    read_columns(view, task.name, [(places[key], name) for key, name in dataset.sequence.items()])
+    require_order(view, task.name, dataset.sequence.get("time"), *places["time"])
+    for name in () if dataset.steps else dataset.columns:  # a step may have dropped one, so ingestion checks those
         with blame("columns", name):
             find_column(name, known)
     used: Used = []
@@ -57,10 +58,11 @@ def _request(view: View, task: AnyTask) -> Request[Spec, str]:
         whole_table |= not names or given["type"] == "expect_column_to_exist"
         names += parse_expression(given["where"]).names() if "where" in given else []
         used += [(("expect", index), str(name)) for name in names if given["type"] != "expect_column_to_exist"]
-    names = list(known) if whole_table else [find_column(name, known) for name in read_columns(view, task.name, used)]
+    names = [match_column(name, known) or name for name in read_columns(view, task.name, used)]
+    names = list(dict.fromkeys([*known, *names])) if whole_table else names
     spec = Spec(
         expect=dataset.expect,
-        columns={name: known[name].unfiltered for name in names},
+        columns={name: known_column(view, task.name, name).stored.unfiltered for name in names},
         row_names=record.unfiltered_rows if dataset.expect else None,
         column_order=names if whole_table else [],
     )
@@ -69,12 +71,14 @@ def _request(view: View, task: AnyTask) -> Request[Spec, str]:
 
 def _run(spec: Spec, data: str) -> Product[Validated]:
     from regmill.data.expectations import check_expectations
+    from regmill.present.formats.delimited import csv_bytes
     from regmill.stages.numeric.parquet import read_dataset
 
-    found = []
+    found: list[dict[str, Any]] = []
+    failing: list[tuple[str, str, str]] = []
     if spec.expect:
         file = UNFILTERED if os.path.exists(f"{data}/{UNFILTERED}") else DATA
-        found = check_expectations(read_dataset(data, spec.column_order or spec.columns, file), spec.expect)
+        found, failing = check_expectations(read_dataset(data, spec.column_order or spec.columns, file), spec.expect)
     outcomes = [Checked(one["success"], one["severity"], one["message"]) for one in found]
     unmet: dict[str, list[Remark]] = {"critical": [], "warning": []}
     for index, outcome in enumerate(outcomes):
@@ -82,6 +86,8 @@ def _run(spec: Spec, data: str) -> Product[Validated]:
             unmet[outcome.severity].append(Remark(outcome.message, ("expect", index)))
     report = revealed(to_json({"success": not unmet["critical"], "expectations": found}, pretty=True).decode())
     files = {"validation.json": report.encode()}
+    if failing:
+        files["failing_rows.csv"] = csv_bytes([("expectation", "row", "value"), *failing])
     return Product(Validated(outcomes), files, warnings=unmet["warning"], failures=unmet["critical"])
 
 

@@ -10,17 +10,22 @@ from pydantic import (
     model_validator,
 )
 
+from regmill import limits
 from regmill.config.expression import parse_expression
 from regmill.config.schema.base import (
     Entry,
     Expression,
     Name,
     Names,
+    Seed,
     checked,
     listed,
     or_say,
 )
+from regmill.config.schema.steps import Step
 from regmill.problems import Problem
+
+_OF_FILES = ("member", "sheet", "header", "last_row", "skip_rows", "separator", "decimal", "encoding", "missing")
 
 
 def _encoding(name: str) -> str:
@@ -64,10 +69,21 @@ class Column(Entry):
     earliest_year: Annotated[int, Field(ge=1000, le=2100)] | None = Field(None, description="For two-digit years")
     missing: Annotated[list[str], listed] = Field([], description="This column's own marks for a missing value")
 
+    @property
+    def description(self) -> dict[str, Any]:
+        """What it says that travels with the column into other datasets."""
+        given = self.model_dump(include={"label", "unit", "levels", "reference"}, exclude_none=True)
+        return given | ({"is_category": self.type == "category"} if self.type else {})
+
 
 class Panel(Entry):
     unit: Name
     time: Name
+
+
+class Simulation(Entry):
+    rows: Annotated[int, Field(ge=1, le=limits.FILE_BYTES // 80)]
+    seed: Seed = 1
 
 
 class Dataset(Entry):
@@ -78,13 +94,18 @@ class Dataset(Entry):
         | None
     ) = None
     statsmodels: str | None = None
+    parent: str | None = Field(None, alias="from", description="Another dataset, after its expectations and filter")
+    simulate: Simulation | None = None
+    steps: Annotated[list[Step], listed] = Field([], description="They run in order, before derive, expect and filter")
+    seed: Seed | None = Field(None, description="For the random numbers that derive draws")
     id: Names = Field([], description="The columns that name a row")
     panel: Panel | None = None
+    time: Name | None = Field(None, description="The column that orders a single series")
     columns: dict[Name, Column] = {}
     derive: dict[Name, Expression] = {}
     filter: Expression | None = None
     expect: list[Annotated[dict[str, Any], checked(_expectation)]] = []
-    member: str | None = Field(None, description="The file inside a zip")
+    member: str | None = Field(None, description="The file inside a zip, or the table inside an RData file")
     sheet: str | None = None
     header: Annotated[int, Field(ge=1, le=100_000)] | None = Field(None, description="The row of column names")
     last_row: Annotated[int, Field(ge=2)] | None = Field(None, description="The last row of the table")
@@ -95,6 +116,18 @@ class Dataset(Entry):
     decimal: Literal[".", ","] | None = None
     encoding: Annotated[str, checked(_encoding)] | None = None
     missing: Annotated[list[str], listed] = Field([], description="More marks for a missing value")
+    export: Annotated[list[Literal["csv", "xlsx", "dta", "parquet"]], listed] = []
+
+    @property
+    def sequence(self) -> dict[str, str]:
+        """The `time` that orders the rows and the `unit` within which it does, where they are given."""
+        return self.panel.model_dump() if self.panel else {"time": self.time} if self.time else {}
+
+    @property
+    def reads(self) -> list[str]:
+        """The other datasets that it is made from."""
+        names = [self.parent, *(name for step in self.steps for name in step.datasets)]
+        return list(dict.fromkeys(filter(None, names)))
 
     @model_validator(mode="after")
     def one_source(self) -> Self:
@@ -104,4 +137,14 @@ class Dataset(Entry):
             raise ValueError("last_row must lie below the header. Both count the file's rows.")
         if self.header in self.skip_rows or (self.last_row and max(self.skip_rows, default=0) > self.last_row):
             raise ValueError("skip_rows has the header, or a row below last_row. Take that one out.")
-        return self.require_one("path", "url", "statsmodels")
+        if sum(one is not None for one in (self.path, self.url, self.statsmodels, self.parent, self.simulate)) != 1:
+            raise ValueError("give exactly one of path, url, statsmodels, from, simulate.")
+        if (self.parent or self.simulate) and (keys := [key for key in _OF_FILES if getattr(self, key)]):
+            raise ValueError(f"{keys[0]} says how to read a file. Give it to the dataset that has the file.")
+        if self.panel and self.time:
+            raise ValueError("time is for a single series, and a panel has its own. Remove one of them.")
+        if self.simulate and self.seed is not None:
+            raise ValueError("the seed of a simulation goes inside simulate:. Move it there.")
+        if self.simulate and not (self.derive or self.steps):
+            raise ValueError('a simulation needs columns, as in derive: {x: "normal(0, 1)"}.')
+        return self

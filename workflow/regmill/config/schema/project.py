@@ -20,6 +20,7 @@ class Config(Entry):
     """A regmill project: config/config.yaml."""
 
     results: str = Field("results", description="The folder to write to")
+    include: Annotated[list[str], listed] = Field([], description="More files of the same config")
     aic: Literal["statsmodels", "r"] = Field("statsmodels", description="r also counts sigma as a parameter")
     decimal: Literal[".", ","] = Field(".", description="The decimal mark in tables and documents")
     language: Language = Field("en", description="Of tables and figures")

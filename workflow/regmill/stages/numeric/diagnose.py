@@ -12,7 +12,8 @@ from regmill.analysis.prediction import predict_point
 from regmill.analysis.residual_tests import run_residual_tests
 from regmill.config.columnwise import as_text, kind_of
 from regmill.config.estimators import Offer
-from regmill.data.faults import ROW, rows_where
+from regmill.data.calculator import rows_where
+from regmill.data.faults import ROW
 from regmill.estimators.covariance import sequence_in
 from regmill.estimators.fit import Fit
 from regmill.files import Json

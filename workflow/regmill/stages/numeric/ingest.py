@@ -1,27 +1,30 @@
-"""A data file to typed Parquet, with a digest and a summary of each column."""
+"""A prepared dataset to typed Parquet, with a digest and a summary of each column, and back."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from regmill.config.columnwise import kind_of
-from regmill.data.dataset import build_dataset, summarise
+from regmill.config.time_steps import periods_in, why_unordered
+from regmill.data.dataset import Dataset, summarise
 from regmill.data.faults import ROW, fault_column
-from regmill.data.options import Reading
-from regmill.data.source import Source
+from regmill.data.source import Column
+from regmill.data.table import Table
 from regmill.files import Json, checksum, to_json
 from regmill.privacy import revealed
-from regmill.records.datasets import DATA, UNFILTERED, Ingested, StoredColumn, Summary
-from regmill.stages.numeric.parquet import to_parquet
-from regmill.stages.protocol import Product, Remark
+from regmill.records.codec import as_options, encode
+from regmill.records.datasets import CONTEXT, DATA, UNFILTERED, Context, Ingested, StoredColumn
+from regmill.stages.numeric.parquet import context_of, read_dataset, to_parquet
+from regmill.stages.protocol import Content, Product, Remark
 
 
-def ingest(source: Source, rules: Reading, options: Json) -> Product[Ingested]:
-    dataset = build_dataset(source, rules, options)
-    source.columns.clear()  # the cells as text are larger than the typed columns
-    whole = dataset.frame
+def store(dataset: Dataset, reading: Json, sequence: list[str]) -> Product[Ingested]:
+    table = dataset.table
+    whole = table.frame()
     kept = whole if dataset.kept is None else whole[dataset.kept]
-    columns, digests = {}, {name: _digest(whole, name) for name in (*dataset.columns, ROW)}
-    for name, column in dataset.columns.items():
+    columns, digests = {}, {name: _digest(whole, name) for name in (*table.columns, ROW)}
+    for name, column in table.columns.items():
         columns[name] = StoredColumn(
             digest=digests[name] if kept is whole else _digest(kept, name),
             unfiltered=f"{digests[name]} {column.values.dtype}",  # an expectation can tell int from float
@@ -29,18 +32,44 @@ def ingest(source: Source, rules: Reading, options: Json) -> Product[Ingested]:
             trouble=column.trouble,
             label=column.label,
             levels=column.levels,
-            summary=Summary(**summarise(kept[name])),
+            summary=summarise(kept[name]),
+            unit=column.unit,
+            reference=column.reference,
+            is_category=column.is_category,
+            unordered=why_unordered(kept[name]),
         )
-    reading = source.reading | {"rows_read": len(whole), "rows_after_filter": len(kept)}
-    reading["columns"] = {name: _as_read(whole, name, column) for name, column in columns.items()}
+    steps = dataset.progress
+    report = reading | {"rows_read": steps[0].rows, "rows_after_filter": len(kept)}
+    report |= {"steps": list(map(as_options, steps))} if len(steps) > 1 else {}
+    report["columns"] = {name: _as_read(column) for name, column in table.columns.items()}
     row_names = digests[ROW] if kept is whole else _digest(kept, ROW)
-    stored = {DATA: to_parquet(dict(kept.items()))}
+    context = Context(sequence, {name: column.seen for name, column in table.columns.items() if column.seen})
+    stored: dict[str, Content] = {DATA: to_parquet(dict(kept.items())), CONTEXT: encode(context)}
     return Product(
-        Ingested(len(kept), row_names, digests[ROW], columns, source.reading),
-        {"reading.json": revealed(to_json(reading, pretty=True).decode()).encode()},
+        Ingested(len(kept), row_names, digests[ROW], columns, reading, len(whole), steps),
+        {"reading.json": revealed(to_json(report, pretty=True).decode()).encode()},
         stored | ({} if kept is whole else {UNFILTERED: to_parquet(dict(whole.items()))}),
-        list(map(Remark, dataset.warnings)),
+        [Remark(*warning) for warning in dataset.warnings],
     )
+
+
+def load_table(folder: str, columns: Mapping[str, StoredColumn], name: str) -> Table:
+    """A cell or a column that needs mending says in which dataset."""
+    frame, seen, loaded = read_dataset(folder, columns), context_of(folder).seen, {}
+    for key, one in columns.items():
+        faults = frame.get(fault_column(key))
+        loaded[key] = Column(
+            frame[key].rename(None),
+            None if faults is None else faults.str.replace("of the file)", f"of the file of {name})"),
+            one.trouble and f"{one.trouble} (This is in dataset {name}.)",
+            one.label,
+            one.levels,
+            one.unit,
+            reference=one.reference,
+            is_category=one.is_category,
+            seen=seen.get(key, []),
+        )
+    return Table(loaded, frame[ROW])
 
 
 def _digest(frame: pd.DataFrame, name: str) -> str:
@@ -57,9 +86,10 @@ def _digest(frame: pd.DataFrame, name: str) -> str:
     return checksum(to_json([kind, parts]))
 
 
-def _as_read(frame: pd.DataFrame, name: str, column: StoredColumn) -> Json:
-    faults = frame[fault_column(name)].dropna() if fault_column(name) in frame else ()
-    found = {"type": column.kind, "missing": int(frame[name].isna().sum()) - len(faults)}
+def _as_read(column: Column) -> Json:
+    faults = () if column.faults is None else column.faults.dropna()
+    kind = "period" if periods_in(column.values) else kind_of(column.values)
+    found = {"type": kind, "missing": int(column.values.isna().sum()) - len(faults)}
     if len(faults):
         found |= {"unreadable": len(faults), "first_unreadable": next(iter(faults))}
-    return found | {key: text for key, text in (("label", column.label), ("trouble", column.trouble)) if text}
+    return found | {key: given for key in ("label", "unit", "notes", "trouble") if (given := getattr(column, key))}

@@ -2,16 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from regmill.config.names import find_column
+from regmill.config.expression import Node, stored_names, unfold
+from regmill.config.names import find_column, match_column
+from regmill.data.calculator import SEEN, Calculator
 from regmill.data.faults import ROW, fault_column, user_columns
-from regmill.records.datasets import DATA
+from regmill.records.codec import decode
+from regmill.records.computed import reads_time
+from regmill.records.datasets import CONTEXT, DATA, Context
 
 _KEPT_IN_MEMORY_BYTES = 16_000_000
 
@@ -41,10 +47,46 @@ def read_parquet(path: str, names: list[str]) -> dict[str, pd.Series]:
 
 
 def read_dataset(folder: str, names: Iterable[str], file: str = DATA) -> pd.DataFrame:
-    """Some columns under the config's spelling of their names, with their faults and the rows' names."""
-    path = f"{folder}/{file}"
-    stored = _names_in(path)
-    known, wanted = dict.fromkeys(user_columns(stored)), {ROW: ROW}
+    """Some columns under the config's spelling of their names, with their faults and the rows' names.
+
+    A name such as lag(x) is computed here, on all of the dataset's rows.
+    """
+    path, names = f"{folder}/{file}", list(names)
+    known = dict.fromkeys(user_columns(_names_in(path)))
+    computed = [Node("name", name) for name in names if unfold(name) and not match_column(name, known)]
+    frame = _read_stored(path, [name for name in names if Node("name", name) not in computed], known)
+    if computed:
+        context = context_of(folder)
+        sequence = context.sequence if any(map(reads_time, computed)) else []
+        inputs = [name for node in computed for name in stored_names(node.value)]
+        calculator = Calculator(_read_stored(path, [*inputs, *sequence], known), sequence, context.seen)
+        for node in computed:
+            frame[node.value], faults = calculator.evaluate(node)
+            if faults is not None:
+                frame[fault_column(node.value)] = faults
+    frame.attrs[SEEN] = _Seen(folder)
+    return frame
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """pandas copies a frame's attrs at every step, so they hold a way to the levels and not the levels."""
+
+    folder: str
+
+    def __call__(self) -> dict[str, list[str]]:
+        return context_of(self.folder).seen
+
+    def __deepcopy__(self, memo: object) -> "_Seen":
+        return self
+
+
+def context_of(folder: str) -> Context:
+    return decode(Path(folder, CONTEXT).read_bytes(), Context)
+
+
+def _read_stored(path: str, names: list[str], known: dict[str, None]) -> pd.DataFrame:
+    stored, wanted = _names_in(path), {ROW: ROW}
     for name in names:
         wanted[name] = find_column(name, known)
         if fault_column(wanted[name]) in stored:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regmill.data.faults import refuse_faults, rows_where
+from regmill.data.calculator import rows_where
+from regmill.data.faults import refuse_faults
 from regmill.estimators.folds import random_folds, random_share
 from regmill.problems import Problem, counted
 from regmill.records.lineups import HoldOut

@@ -6,8 +6,9 @@ import pandas as pd
 from regmill.analysis.summaries import describe_levels, describe_numbers, independence, welch_anova, welch_difference
 from regmill.config.columnwise import kind_of
 from regmill.config.names import slug
+from regmill.data.calculator import rows_kept_by
 from regmill.data.factors import Factor, as_factor, is_factor
-from regmill.data.faults import refuse_faults, rows_kept_by
+from regmill.data.faults import refuse_faults
 from regmill.files import Json
 from regmill.problems import Problem, blame
 from regmill.records.summaries import Summarised, SummarisedColumn, SummarySpec
