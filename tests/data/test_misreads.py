@@ -231,6 +231,7 @@ def test_layouts(text, options):
     ("text", "words"),
     [
         ("Date,y,x\nTransform:,5,2\n" + BODY, r"'Transform:'.*skip_rows: \[2\]"),
+        ("id,y,x\nTransform:,5,2\n" + BODY.replace("2020-01-", "n"), "Transform:"),
         ("Date,y,x\n" + BODY + "Mean of all,3.5,1\n", "last_row: 13"),
         ("Date,y,x\n" + BODY + ",,\nYearly,,\nDate,y,x\n" + BODY, "second table.*last_row: 13.*header: 16"),
     ],
@@ -240,6 +241,18 @@ def test_rows_that_may_not_be_data_are_a_question(text, words):
         with pytest.raises(Problem) as refusal:
             read(content)
         assert pd.Series([revealed(refusal.value.message)]).str.contains(words).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("# of kids,x\n1,2\n3,4\n", {"# of kids": [1, 3]}),
+        ("#tag,x\n#a,1\nb,2\nc,3\n", {"#tag": ["#a", "b", "c"]}),
+        ("# from, the, office\nname,2019,2020\na,1.5,2\n", {"name": ["a"]}),
+    ],
+)
+def test_a_hash_is_not_always_a_comment(text, first):
+    assert dict([next(iter(columns(read(text)).items()))]) == first
 
 
 def test_notes_in_a_sheet_offer_last_row():

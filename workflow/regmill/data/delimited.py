@@ -65,21 +65,29 @@ def _without_comments(text: str, header: int | None) -> tuple[str, list[str]]:
     while len(comments) + 1 != header and (line := _COMMENT_OR_EMPTY.match(text, end)):
         comments.append(line[1])
         end = line.end()
-    return ("\n" * len(comments) + text[end:], comments) if any(comments) else (text, [])
+    return ("\n" * len(comments) + text[end:], comments) if any(comments) and end < len(text) else (text, [])
 
 
 def _with_commented_names(text: str, comments: list[str], separator: str) -> str:
-    """The last comment is the header if it has a name for each field of a row of data, as NumPy writes it."""
+    """Restores the lines that have the fields of a row: one like #id,x, or the names that NumPy writes as # y x."""
     if not comments:
         return text
+    below = [row for row, _ in itertools.islice(_rows(text[len(comments) :][:99_999], separator), 30)]
+
+    def fits(line: str) -> bool:
+        return len(next(_rows(line + "\n", separator))[0]) == len(below[0])
+
+    rows = len(list(itertools.takewhile(lambda line: re.match(r"#[^\s#]", line) and fits(line), reversed(comments))))
     last = max(position for position, line in enumerate(comments) if line)
-    line = re.sub(r"^#+ +", "", comments[last])
-    rows = [row for row, _ in itertools.islice(_rows(line + "\n" + text[len(comments) :][:99_999], separator), 30)]
-    if len(rows) < 2 or len(rows[0]) != len(rows[1]):
-        return text
-    kinds = Kinds(rows[1:], len(rows[0]))
-    is_names = not kinds.number[0].any() and (kinds.number.any() or line != comments[last])
-    return text if is_names else text[:last] + line + text[last:]
+    if rows > 1:
+        return text[: len(comments) - rows] + "\n".join(comments[-rows:]) + text[len(comments) - 1 :]
+    is_alone = separator != " " and not any(comments[:last])  # as a header such as "# of children,age" is
+    line = comments[last] if is_alone else re.sub(r"^#+ +", "", comments[last])
+    kinds = Kinds(below, max(len(below[0]), 1))
+    numbers = [cell for cell, is_number in zip(below[0], kinds.number[0], strict=False) if is_number]
+    has_years = len(numbers) > 1 and all(re.fullmatch(r"(19|20)[0-9]{2}", cell) for cell in numbers)
+    are_names = has_years or (not numbers and (kinds.number.any() or comments[last].startswith("# ")))
+    return text[:last] + line + text[last:] if fits(line) and not are_names else text
 
 
 def _declared_rows(text: str, separator: str, reading: Reading) -> str:

@@ -48,6 +48,8 @@ class Kinds:
 
 
 def require_rows(count: int, reading: Reading) -> None:
+    if reading.header and reading.header > count + 1:
+        raise Problem(f"the file has no row {reading.header}. Give the number of the row of column names.", "header")
     for key, row in (("last_row", reading.last_row or 0), ("skip_rows", max(reading.skip_rows, default=0))):
         if row > count:
             raise Problem(f"there is no row {row}: the last is {count}. Count rows as a spreadsheet shows them.", key)

@@ -74,7 +74,8 @@ def cut_table(
 
 
 def way_past(row: int) -> str:
-    return f"If it is not data, set skip_rows: [{row}]; if the table ends above it, last_row: {row - 1}."
+    ending = f"; if the table ends above it, last_row: {row - 1}" if row > 2 else ""
+    return f"If it is not data, set skip_rows: [{row}]{ending}."
 
 
 def _row(columns: list[Cells], row: int) -> list[str]:
@@ -93,7 +94,7 @@ def _refuse_second_table(columns: list[Cells], blank: np.ndarray, repeated: np.n
 
 
 def _refuse_row_of_codes(first: pa.ChunkedArray, file_rows: np.ndarray, marks: Sequence[str]) -> None:
-    """Where the first column holds dates or years, a word in it near either end labels a row that is no observation."""
+    """Near either end of the first column, a word among dates, or one with a colon, labels no observation."""
     count = len(first)
     ends = np.unique(np.r_[: min(count, 30), max(count - 30, 0) : count])
     texts = pc.utf8_trim_whitespace(first.take(ends).combine_chunks().fill_null(""))
@@ -101,12 +102,16 @@ def _refuse_row_of_codes(first: pa.ChunkedArray, file_rows: np.ndarray, marks: S
     timed |= [is_period(text) for text in texts.to_pylist()]
     worded = matches(texts, r"^\pL") & ~timed & ~spell(texts).missing & ~among(texts, marks)
     at_edge = (ends < _EDGE_ROWS) | (ends >= count - _EDGE_ROWS)
-    if timed.sum() > 5 and timed[~at_edge].any() and not worded[~at_edge].any() and timed.mean() > 0.7 and worded.any():
+    is_dated = timed.sum() > 5 and timed.mean() > 0.7 and timed[~at_edge].any() and not worded[~at_edge].any()
+    headed = matches(texts, r"^\pL.*:$")
+    if not is_dated:
+        worded &= headed & at_edge & (headed[~at_edge].size > 0) & (not headed[~at_edge].any())
+    if worded.any():
         position = int(worded.argmax())
         row = file_rows[ends[position]]
         raise Problem(
-            f"row {row} starts with '{private(texts[position])}' where the others have a date, so it may hold codes or "
-            f"a summary. {way_past(row)} If it is data, correct the cell or list it under missing:."
+            f"row {row} starts with '{private(texts[position])}', unlike the others, so it may hold codes or a "
+            f"summary. {way_past(row)} If it is data, correct the cell or give its column a type:."
         )
 
 

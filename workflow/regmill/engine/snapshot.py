@@ -62,4 +62,9 @@ def take_snapshot(workspace: Workspace) -> tuple[Snapshot, Project]:
     except (OSError, Problem) as error:
         raise UsageError(f"{config}: {getattr(error, 'strerror', None) or error}") from None
     snapshot.digests[config] = hashlib.sha256(content).hexdigest()
-    return snapshot, load_project(text, config)
+    project = load_project(text, config, workspace.root)
+    for file in project.included:
+        snapshot.read(file.path)
+        if snapshot.digests[file.path] != file.sha256:  # saved since it was loaded
+            snapshot.digests[file.path], snapshot.stamps[file.path] = file.sha256, None
+    return snapshot, project
