@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 _SMOOTHED_POINTS = 150
-_SMOOTHED_ROWS = 60_000
 _LEAST_DISTINCT = 6  # a curve through fewer values of x would show the smoother, and not the data
 
 
@@ -15,10 +14,10 @@ def settled(values: np.ndarray) -> np.ndarray:
 
 
 def largest_rows(sizes: np.ndarray, count: int) -> np.ndarray:
-    sizes = np.fmax(settled(np.abs(sizes)), -1)
+    sizes = np.fmax(np.abs(sizes), -1)
     least = np.partition(sizes, -count)[-count] if 0 < count < len(sizes) else 0
-    rows = np.flatnonzero(sizes >= max(least, 0))
-    return rows[np.argsort(-sizes[rows], kind="stable")][:count]
+    rows = np.flatnonzero(sizes >= max(least, 0) * (1 - 1e-8)) if count else np.zeros(0, int)
+    return rows[np.argsort(-settled(sizes[rows]), kind="stable")][:count]
 
 
 def thin(across: np.ndarray, up: np.ndarray, grid: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -52,18 +51,17 @@ def smooth(x: np.ndarray, y: np.ndarray, by_level: bool = False) -> tuple[np.nda
     """lowess, on bin means where there are many rows. Where x has few values: their means, and False."""
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
-    step = len(x) // _SMOOTHED_ROWS + 1
-    x, y = x[::step], y[::step]
     x, y = x[known := np.isfinite(x + y)], y[known]
     if len(x) < 5 or np.ptp(x) <= 1e-10 * np.abs(x).max():
         return x[:0], y[:0], True
-    distinct, codes = np.unique(settled(x - x.min()), return_inverse=True)
-    if by_level or len(distinct) < _LEAST_DISTINCT:
-        return np.bincount(codes, x) / np.bincount(codes), np.bincount(codes, y) / np.bincount(codes), False
-    if len(distinct) > _SMOOTHED_POINTS:
+    rounded = settled(x - x.min())
+    if not by_level and len(np.unique(rounded[:1000])) > _SMOOTHED_POINTS:
         (x, y), _ = binned_means(x, [x, y], _SMOOTHED_POINTS)
     else:
+        codes = np.unique(rounded, return_inverse=True)[1]
         x, y = (np.bincount(codes, values) / np.bincount(codes) for values in (x, y))
+        if by_level or len(x) < _LEAST_DISTINCT:
+            return x, y, False
     with np.errstate(all="ignore"):
         return x, lowess(y, x, it=1, delta=0.03 * np.ptp(x), is_sorted=True, return_sorted=False), True
 

@@ -37,7 +37,12 @@ def height(text: str, size: float) -> float:
 
 
 def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    """In the middle, since like labels often differ at their ends."""
+    return (
+        text
+        if len(text) <= length
+        else text[: length // 2].rstrip() + "…" + text[len(text) - (length - 1) // 2 :].lstrip()
+    )
 
 
 def wrap(text: str, inches: float, size: float, most_lines: int = 2) -> str:
@@ -46,8 +51,10 @@ def wrap(text: str, inches: float, size: float, most_lines: int = 2) -> str:
     if (whole := width(text, size)) <= inches:
         return text
     for length in range(int(1.2 * len(text) * inches / whole) + 1, 1, -1):
-        lines = textwrap.wrap(text, length)
-        lines[most_lines - 1 :] = [shorten(" ".join(lines[most_lines - 1 :]), length)]
+        lines, rest = textwrap.wrap(text, length)[: most_lines - 1], text
+        for line in lines:
+            rest = rest.lstrip().removeprefix(line)
+        lines.append(shorten(rest.strip(), length))
         if width(wrapped := "\n".join(filter(None, lines)), size) <= inches:
             return wrapped
     return "…"

@@ -18,6 +18,7 @@ from regmill.records.looks import COLOURS, Look, Style
 
 EVERY_MARK_UP_TO = 3000
 _SHADES = 5
+_SMOOTHED_ROWS = 30_000
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _LONGEST_NAME = 32
@@ -128,14 +129,10 @@ class Panel:
     def trend(self, x: np.ndarray, y: np.ndarray, colour: str = "", label: str = "") -> None:
         if self.look.controls.smoother is False:
             return
-        across, up, is_curve = smooth(
-            self.x.share(x), self.y.share(y), by_level=bool(self.x.axis.levels) and not self.x.axis.ordered
-        )
-        style = (
-            {}
-            if is_curve
-            else {"linestyle": "", "marker": "_", "ms": min(26, 40 * self.inches[0] / len(across)), "mew": 3}
-        )
+        step, by_level = len(x) // _SMOOTHED_ROWS + 1, bool(self.x.axis.levels) and not self.x.axis.ordered
+        across, up, is_curve = smooth(self.x.share(x[::step]), self.y.share(y[::step]), by_level)
+        dash = min(26, 40 * self.inches[0] / max(len(across), 1))
+        style = {} if is_curve else {"linestyle": "", "marker": "_", "ms": dash, "mew": 3}
         self.line(self.x.at(across), self.y.at(up), colour, label, **style)
 
     def note(self, x: float, y: float, text: str, colour: str = "", **style: Any) -> None:
@@ -150,21 +147,15 @@ class Panel:
     def place_names(self, width: float, height: float) -> None:
         if not self.names:
             return
-
-        def inches(x: Any, y: Any) -> np.ndarray:
-            return np.column_stack([self.x.share(x) * width, self.y.share(y) * height])
-
-        size, (xs, ys, names) = (
-            SMALL * self.look.style.size * (1 if len(self.names) < 12 else 0.8),
-            zip(*self.names, strict=True),
-        )
-        spots, drawn = (
-            inches(xs, ys).tolist(),
-            [inches(*line.get_data()) for line in self.axes.lines if line.get_linestyle() == "None"],
-        )
+        size, (xs, ys, names) = SMALL * self.look.style.size, zip(*self.names, strict=True)
+        size *= 1 if len(names) < 12 else 0.8
+        drawn = [np.asarray(line.get_xydata()) for line in self.axes.lines if line.get_linestyle() == "None"]
+        points = np.concatenate([np.column_stack([xs, ys]), *drawn])
+        points = np.column_stack([self.x.share(points[:, 0]) * width, self.y.share(points[:, 1]) * height])
+        spots = points[: len(names)].tolist()
         taken = [(x - 0.06, y - 0.06, x + 0.06, y + 0.06) for x, y in spots]
         taken += [self._room_of(text, width, height) for text in self.axes.texts]
-        ground, tall = Ground(width, height, np.concatenate([spots, *drawn]), taken), 0.9 * size * lettering.LINE
+        ground, tall = Ground(width, height, points, taken), 0.9 * size * lettering.LINE
         backing = {"facecolor": self.look.style.background, "alpha": 0.75, "linewidth": 0, "pad": 1}
         for (x, y), name in zip(spots, names, strict=True):
             name, in_view = lettering.shorten(escape(name), _LONGEST_NAME), 0 <= x <= width and 0 <= y <= height

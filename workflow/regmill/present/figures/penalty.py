@@ -29,7 +29,7 @@ def penalty(subject: Subject) -> Sheet:
         panel.line(x, curve, panel.colours[largest.index(index)] if index in largest else faint, linewidth=2)
     if subject.look.controls.labels != 0:
         names = [coefficient_label(subject.record.coefficients[index + 1], subject.labels, voice) for index in largest]
-        panel.name_points([x[-1]] * len(names), curves[largest, -1], [shorten(one, 12) for one in names], ringed=False)
+        panel.name_points([x[-1]] * len(names), curves[largest, -1], [shorten(one, 14) for one in names], ringed=False)
         panel.names_leftwards = True
     if path.errors:
         (errors, spread), panel = np.array(path.errors), sheet.panels[1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
-_CELL = 0.04
+_CELL = 0.05
 _GAP = 0.09
 _STEPS = np.arange(-24, 25)
 _COST_OF_COVERING = 0.12  # a name moves so far to uncover one point

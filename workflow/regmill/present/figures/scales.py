@@ -88,10 +88,11 @@ def scale_for(axis: Axis, side: str, limits: Limits, log: bool) -> Scale:
             cause = f"{below:,} of its values are zero or less" if below else "it shows dates or reaches zero"
             raise Problem(f"the {side} axis cannot be logarithmic, as {cause}. Remove it, or set {side}_limits.", "log")
         values, also = np.log(values[values > 0]), np.log(also[also > 0])
-    low, high = _padded([*_extremes(values), *_extremes(also), *([0.0] if axis.from_zero and not log else [])])
+    ends = [*_extremes(values), *_extremes(also), *([0.0] if axis.from_zero and not log else [])]
+    low, high = _padded(ends)
     if log:
         low, high = math.exp(low) / (2 if axis.from_zero else 1), math.exp(high)
-    elif axis.from_zero and min([0.0, *_extremes(values), *_extremes(also)]) == 0:
+    elif axis.from_zero and min(ends) == 0:
         low = 0.0
     low, high = (usual if own is None else own for usual, own in zip((low, high), given, strict=True))
     if not low < high:
@@ -112,8 +113,10 @@ def _limit(limit: float | str | None, axis: Axis, side: str) -> float | None:
 
 
 def _extremes(values: np.ndarray) -> list[float]:
-    values = values[np.isfinite(values)]
-    return [float(values.min()), float(values.max())] if len(values) else []
+    ends = [float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf))]
+    if all(map(math.isfinite, ends)):
+        return ends
+    return _extremes(finite) if len(finite := values[np.isfinite(values)]) else []
 
 
 def _padded(ends: list[float]) -> tuple[float, float]:

@@ -120,20 +120,22 @@ class Sheet:
         """The panels are all of one size. Each column and row has the margin that its widest labels need."""
         controls, panels, columns = self.look.controls, self.panels, self.columns
         cell = (self.size[0] / columns, (top - bottom) / self.rows)
+        x_labels = [panel.x.axis.label if controls.x_label is None else controls.x_label for panel in panels]
+        y_labels = [panel.y.axis.label if controls.y_label is None else controls.y_label for panel in panels]
+        once = self.shared == "xy" and len({*x_labels}) == len({*y_labels}) == 1  # one label serves a whole side
         lefts = []
-        for index, panel in enumerate(panels):
+        for index, (panel, label) in enumerate(zip(panels, y_labels, strict=True)):
             bare = "y" in self.shared and index % columns > 0
-            label = panel.y.axis.label if controls.y_label is None else controls.y_label
             room = (self.size[0] * 0.7 if "y" in self.shared and columns > 1 else cell[0], cell[1])
-            lefts.append(left_side(panel, "" if bare else label, room, bare))
+            lefts.append(left_side(panel, "" if bare else label, room, bare, self.rows if once else 1))
         beside = [max(side.margin for side in lefts[column::columns]) for column in range(columns)]
         right = _RIGHT if self.shared != "xy" else _RIGHT / 2
         wide = (self.size[0] - sum(beside) - _EDGE) / columns - right
         bottoms, titles = [], []
-        for index, panel in enumerate(panels):
+        for index, (panel, label) in enumerate(zip(panels, x_labels, strict=True)):
             bare = "x" in self.shared and index + columns < len(panels)
-            label = panel.x.axis.label if controls.x_label is None else controls.x_label
-            bottoms.append(bottom_side(panel, "" if bare else label, max(wide, 0.5), cell, bare))
+            label = "" if bare or (once and index // columns < self.rows - 1) else label
+            bottoms.append(bottom_side(panel, label, max(wide, 0.5), cell, bare, columns if once else 1))
             titles.append(lettering.fit(panel.title, (wide + 0.3) / lettering.BOLD, TITLE_TYPE * self.look.style.size))
         in_rows = [slice(row * columns, (row + 1) * columns) for row in range(self.rows)]
         beneath = [max(side.margin for side in bottoms[row]) for row in in_rows]
@@ -150,9 +152,18 @@ class Sheet:
             axes.set_position((x / self.size[0], y / self.size[1], wide / self.size[0], tall / self.size[1]))
             axes.set_xlim(*panel.x.ends)
             axes.set_ylim(*panel.y.ends[:: -1 if panel.y.axis.levels else 1])
-            dress(axes.xaxis, panel.x, bottoms[index], (0.5, -(bottoms[index].reach + 0.06) / tall))
-            reach = max(side.reach for side in lefts[column::columns])
-            dress(axes.yaxis, panel.y, lefts[index], (-(reach + 0.06) / wide, 0.5))
+            along, up = ((self.size[0] / 2 - x) / wide, ((top + bottom) / 2 - y) / tall) if once else (0.5, 0.5)
+            labelled, reach = (
+                not once or index == (self.rows - 1) * columns,
+                max(side.reach for side in lefts[column::columns]),
+            )
+            dress(
+                axes.xaxis,
+                panel.x,
+                bottoms[index],
+                (along, -(bottoms[index].reach + 0.06) / tall) if labelled else None,
+            )
+            dress(axes.yaxis, panel.y, lefts[index], (-(reach + 0.06) / wide, up) if labelled else None)
             axes.title.set_text(titles[index][0])
             axes.title.set_fontsize(titles[index][1])
             panel.place_names(wide, tall)
