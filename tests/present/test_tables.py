@@ -119,3 +119,65 @@ def test_regtable_names_unlike_estimators_and_refuses_several_equations():
     assert ["Estimator", "OLS", "Logit"] in rows(regmill.regtable(fits))
     with pytest.raises(ValueError, match="one equation"):
         regmill.regtable([smf.mnlogit("I(hit + (a > 5)) ~ b", sample()).fit(disp=0)])
+
+
+def test_an_interaction_is_one_row_however_it_is_written(project):
+    models = {"one": {"formula": "y ~ a * g"}, "two": {"formula": "y ~ g * a"}}
+    found = table(project, models, keep=["g:a"], beneath="none", stats=[])
+    assert [row[0] for row in found[1:3]] == ["a × g: south", "a × g: west"]
+    assert all(row[1] == row[2] for row in found[1:3]) and found[3][0].startswith("Errors")
+
+
+def test_few_digits_never_show_a_clear_estimate_as_zero_and_large_numbers_get_few(project):
+    frame = sample().assign(y=lambda frame: frame.y * 5000, b=lambda frame: frame.b * 5e8)
+    models = {"m": {"formula": "y ~ a + b"}}
+    asked, usual = table(project, models, frame, digits=2), table(project, models, frame)
+    assert re.fullmatch(r"-0\.0000\d{2,3}\*\*\*", asked[5][1]) and float(asked[6][0].strip("()")) > 0
+    assert usual[1][1] == f"{project.number('models.m.terms.Intercept.estimate'):.0f}***"
+
+
+def test_any_key_is_a_row_and_notes_can_go(project):
+    models = MODELS | {"lasso": {"formula": "y ~ a + b", "penalty": {"kind": "lasso", "lambda": 0.25}}}
+    stats = ["lambda", "tests.white", {"key": "vif.a", "label": "VIF", "format": ".1f"}, "aic"]
+    found = table(project, models, keep="a", stats=stats, stats_digits=2, default_notes=False, notes="Ours")
+    white, aic = ([project.number(f"models.{name}.{key}") for name in MODELS] for key in ("tests.white.p", "aic"))
+    assert found[-5:] == [
+        ["Lambda", "0.25"],
+        ["White, p", *(f"{p:.3f}" for p in white)],
+        ["VIF", "1.0", "1.0"],
+        ["AIC", *(f"{value:.2f}" for value in aic)],
+        ["Ours"],
+    ]
+    with pytest.raises(Refused, match=r"tables.t.stats: .*Did you mean 'r2'"):
+        table(project, stats=["r_2"])
+
+
+def test_a_diagnosis_of_other_rows_is_kept_out_of_a_comparison(project):
+    frame, options = sample().assign(b=lambda frame: frame.b.where(frame.index > 4)), {"stats": ["tests.white.p"]}
+    with pytest.raises(Refused, match="known on the 80 rows of one, and not on the 75 shared"):
+        project.configure(frame, models=MODELS, comparisons={"c": {"models": list(MODELS), "table": options}}).compute()
+
+
+def test_the_rows_that_readers_expect_of_each_estimator(project):
+    models = {
+        "dummies": {"formula": "y ~ a + g + C(hit)", "hypotheses": {"two": "a == 2"}},
+        "absorbed": {"formula": "y ~ a | g"},
+        "iv": {"formula": "y ~ b | a ~ I(a + c)"},
+        "mixed": {"formula": "I(y + 9 * hit) ~ a + (1 | hit)"},
+        "arch": {"formula": "y ~ a", "variance": {"arch": 1}, "order_by": "spare"},
+    }
+    found = {row[0]: row[1:] for row in table(project, models, collapse=["C(g)", "hit"])}
+    assert (found["g fixed effects"], found["hit"][:2]) == (["Yes", "Yes", "No", "No", "No"], ["Yes", "No"])
+    for label, key in {
+        "First-stage F": "iv.first_stage.a.f",
+        "Within R²": "absorbed.r2_within",
+        "a = 2": "dummies.hypotheses.two.estimate",
+        "SD of Intercept (hit)": "mixed.random.hit.Intercept.sd",
+        "Variance: ω": "arch.variance.omega.estimate",
+    }.items():
+        assert float(found[label][0].strip("*")) == pytest.approx(project.number(f"models.{key}"), rel=0.01), label
+
+
+def test_a_table_of_its_own_declares_its_charset(project):
+    table(project)
+    assert project.read("results/tables/t/table.html").startswith('<meta charset="utf-8">')

@@ -20,7 +20,7 @@ _PAGE = {"pgSz/@w:w": 12240, "pgSz/@w:h": 15840, "cols/@w:num": 1, "cols/@w:spac
     f"pgMar/@w:{side}": 1440 for side in ("left", "right", "top", "bottom")
 }
 _SHOWN = ".//w:r/*[not(self::w:rPr or self::w:t or self::w:lastRenderedPageBreak)] | .//w:sectPr | .//w:pageBreakBefore"
-_MARKS = ".//*[contains(local-name(), 'Start') or contains(local-name(), 'End')]"  # of bookmarks, comments and moves
+_MARKS = ".//w:bookmarkStart | .//w:bookmarkEnd | .//w:permStart | .//w:permEnd | .//*[contains(local-name(), 'Range')]"
 
 
 def fill_word(content: bytes, fills: Fills) -> bytes:
