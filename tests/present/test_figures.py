@@ -237,6 +237,12 @@ def test_figures_of_data_plot_the_data(drawn):
     assert [ends[1, 1] for ends in lags.shapes[1]] == pytest.approx(acf(frame.y, nlags=4)[1:])
 
 
+def test_autocorrelations_pair_no_rows_across_a_gap(drawn):
+    frame = sample(6).assign(t=[1, 2, 3, 7, 8, 9], y=[1, 1, 1, -1, -1, -1])
+    (figure,) = drawn({"f": {"kind": "acf", "x": "t", "y": "y", "lags": 2}}, frame)
+    assert [ends[1, 1] for ends in figure.shapes[1]] == pytest.approx([4 / 6, 2 / 6])
+
+
 @pytest.mark.parametrize("source", [{"x": "a", "y": "y"}, {"model": "m"}])
 def test_the_controls_are_alike_on_every_figure(drawn, source):
     controls = {"title": "T", "x_label": "X", "y_label": "Y", "y_limits": [10, 50], "log": "y", "size": [6, 4]}
@@ -272,6 +278,7 @@ def test_every_level_is_labelled_and_no_names_overlap(drawn):
         ({"kind": "scatter", "x": "a", "y": "y", "by": "b"}, "figures.f.by: b has .* at most 12"),
         ({"kind": "fitted", "model": "m", "log": "y"}, "figures.f.log: .* zero or less"),
         ({"kind": "scatter", "model": "m", "mark": "Oslo"}, "figures.f.mark: no row .* 'Oslo'"),
+        ({"kind": "acf", "x": "hit", "y": "y"}, "several rows share a value of hit"),
         ({"kind": "volatility", "model": "m"}, "no model of its variance"),
     ],
 )

@@ -48,7 +48,7 @@ def test_coefficients_and_the_analysis_of_variance_are_those_of_statsmodels(buil
 def test_the_other_tables_show_the_models_numbers(built):
     predicted = FIT.get_prediction(pd.DataFrame([POINT])).summary_frame().iloc[0]
     assert read(built, "m/predictions")["far †"][-1] == f"[{predicted.obs_ci_lower:.3f}, {predicted.obs_ci_upper:.3f}]"
-    distances = FIT.get_influence().cooks_distance[0].sort_values(ascending=False)[:5]
+    distances = pd.Series(FIT.get_influence().cooks_distance[0]).sort_values(ascending=False)[:5]
     assert {int(row) - 1: float(cells[-1]) for row, cells in read(built, "m/influence").items()} == pytest.approx(
         dict(distances)
     )

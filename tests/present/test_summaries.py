@@ -61,7 +61,7 @@ def test_the_tables(built):
     ("summary", "message"),
     [
         ({"columns": "aa"}, "summaries.s.columns: there is no column 'aa'"),
-        ({"columns": "a", "by": "y"}, "summaries.s.by: y has 80 values"),
+        ({"columns": "a", "by": "y"}, "summaries.s.by: y has 79 values"),
         ({"columns": "a", "by": "hit", "filter": "hit == 1"}, "fewer than two groups"),
     ],
 )

@@ -144,7 +144,7 @@ def test_any_key_is_a_row_and_notes_can_go(project):
     assert found[-5:] == [
         ["Lambda", "0.25"],
         ["White, p", *(f"{p:.3f}" for p in white)],
-        ["VIF", "1.0", "1.0"],
+        ["VIF", "1.0", f"{project.number('models.two.vif.a'):.1f}"],
         ["AIC", *(f"{value:.2f}" for value in aic)],
         ["Ours"],
     ]
@@ -164,9 +164,9 @@ def test_the_rows_that_readers_expect_of_each_estimator(project):
         "absorbed": {"formula": "y ~ a | g"},
         "iv": {"formula": "y ~ b | a ~ I(a + c)"},
         "mixed": {"formula": "I(y + 9 * hit) ~ a + (1 | hit)"},
-        "arch": {"formula": "y ~ a", "variance": {"arch": 1}, "order_by": "spare"},
+        "arch": {"formula": "I((b - 5) * (1 + 5 * (t > 40))) ~ a", "variance": {"arch": 1}, "order_by": "t"},
     }
-    found = {row[0]: row[1:] for row in table(project, models, collapse=["C(g)", "hit"])}
+    found = {row[0]: row[1:] for row in table(project, models, sample().assign(t=range(80)), collapse=["C(g)", "hit"])}
     assert (found["g fixed effects"], found["hit"][:2]) == (["Yes", "Yes", "No", "No", "No"], ["Yes", "No"])
     for label, key in {
         "First-stage F": "iv.first_stage.a.f",

@@ -1,10 +1,14 @@
 """Columns described, alone, by group and in pairs."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
+
+from regmill.config.time_steps import count_steps
+from regmill.problems import Problem
 
 _MOST_LAGS = 500
 _QUANTILES = {"min": 0, "p25": 0.25, "median": 0.5, "p75": 0.75, "max": 1}
@@ -65,11 +69,16 @@ def independence(counts: np.ndarray) -> dict[str, Any]:
 def periods_of(frame: pd.DataFrame, time: str | None, unit: str | None) -> np.ndarray:
     """Each row's place in time, with the units of a panel far apart; -1 where it has none.
 
-    The places count the times that any row has, so one that a unit lacks leaves a gap in that unit.
+    An absent period leaves a gap. Times with no regular step are counted as they come.
     """
     times = pd.factorize(frame[time], sort=True)[0] if time else np.arange(len(frame))
-    units = pd.factorize(frame[unit])[0] if unit else 0
-    return np.where((times < 0) | (units < 0), -1, times + units * (times.max() + _MOST_LAGS + 1))
+    units = pd.factorize(frame[unit])[0] if unit else np.zeros(len(frame), int)
+    known = (times >= 0) & (units >= 0)
+    if time and known.any():
+        with suppress(Problem):
+            steps = count_steps(frame[time][known], units[known], time)
+            times[known] = times[known] if steps is None else steps - steps.min()
+    return np.where(known, times + units * (times.max() + _MOST_LAGS + 1), -1)
 
 
 def autocorrelations(values: np.ndarray, periods: np.ndarray, lags: int) -> np.ndarray:

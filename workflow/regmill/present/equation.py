@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from regmill.config.formula import parse_formula, term_name
 from regmill.language.voice import Voice
 from regmill.present.formats import latex, plain, typst
-from regmill.present.labels import coefficient_label, event_label, factor_label
+from regmill.present.labels import event_label, factor_label
 from regmill.present.number_text import format_value
 from regmill.records.datasets import Labels
-from regmill.records.models import Fitted
+from regmill.records.models import Coefficient, Fitted
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,15 @@ class Equation:
         return [f"{left} = {''.join(pieces[:1])}", *pieces[1:]]
 
 
+def _multiplier(coefficient: Coefficient, labels: Labels) -> str:
+    """A level stands in brackets, which is how an indicator is written."""
+    names = [(factor_label(part, labels), part.level) for part in coefficient.parts]
+    return " × ".join(f"[{name}: {level}]" if level else name for name, level in names)
+
+
 def equation_of(fit: Fitted, labels: Labels, format: str | None, voice: Voice) -> Equation:
     terms = tuple(
-        (format_value(estimate, format, voice.decimal), coefficient_label(one, labels) if one.parts else "")
+        (format_value(estimate, format, voice.decimal), _multiplier(one, labels))
         for one in fit.coefficients
         if (estimate := fit.numbers["terms"][one.key]["estimate"]) or not fit.model.penalty
     )

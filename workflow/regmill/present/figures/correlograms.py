@@ -7,9 +7,14 @@ from regmill.present.figures.data_subject import DataSubject
 from regmill.present.figures.panel import Panel
 from regmill.present.figures.scales import Axis
 from regmill.present.figures.sheet import Sheet
+from regmill.problems import Problem
 from regmill.records.looks import Look
 
 _NORMAL_95 = 1.959963984540054
+
+
+def repeats(periods: np.ndarray) -> bool:
+    return len(np.unique(periods)) < len(periods)
 
 
 def correlations_of(values: np.ndarray, periods: np.ndarray, lags: int | None, partial: bool) -> np.ndarray:
@@ -43,6 +48,9 @@ def draw_correlations(panel: Panel, found: np.ndarray, rows: int) -> None:
 def of_data(subject: DataSubject, partial: bool) -> Sheet:
     values, facets = subject.numbers(subject.choices.y, "y"), subject.factor("panels")
     members = [facets.codes == index for index in range(len(facets.levels))]
+    if any(repeats(subject.periods[own]) for own in members):
+        way_out = "Filter to one series, show each in its own panels:, or give the dataset a panel:."
+        raise Problem(f"several rows share a value of {subject.choices.x}. {way_out}", "x")
     found = [correlations_of(values[own], subject.periods[own], subject.choices.lags, partial) for own in members]
     sheet, axes = subject.sheet(), axes_for(subject.look, found, min(map(np.sum, members)), partial)
     sheet.heading = subject.label(str(subject.choices.y))

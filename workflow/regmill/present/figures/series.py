@@ -6,9 +6,10 @@ from regmill.analysis.partial import as_numbers
 from regmill.analysis.summaries import periods_of
 from regmill.config.columnwise import as_text, kind_of
 from regmill.estimators.covariance import sequence_in
-from regmill.present.figures.correlograms import axes_for, correlations_of, draw_correlations
+from regmill.present.figures.correlograms import axes_for, correlations_of, draw_correlations, repeats
 from regmill.present.figures.panel import EVERY_MARK_UP_TO, Panel
 from regmill.present.figures.scales import Axis
+from regmill.present.figures.sheet import NothingToDraw
 from regmill.present.figures.subject import Subject
 
 
@@ -51,7 +52,8 @@ def volatility(panel: Panel, subject: Subject) -> None:
 def _correlogram(panel: Panel, subject: Subject, title: str, power: int = 1, partial: bool = False) -> None:
     values = subject.scaled_residuals if "volatility" in subject.measures else subject.observed("residual")
     periods = periods_of(subject.fit.design.frame, subject.order.time, subject.order.unit)
-    known = periods >= 0
+    if repeats(periods[known := periods >= 0]):
+        raise NothingToDraw("order with one row for each time")
     found = correlations_of(values[known] ** power, periods[known], subject.choices.lags, partial)
     panel.frame(title, *axes_for(subject.look, [found], int(known.sum()), partial))
     draw_correlations(panel, found, int(known.sum()))

@@ -55,7 +55,7 @@ TESTS = {  # name, and what it looks for
     "ljung_box": ("Ljung-Box", "autocorrelation"),
     "ljung_box_squares": ("Ljung-Box on squares", "clustered volatility"),
     "arch": ("ARCH", "clustered volatility"),
-    "adf": ("Dickey-Fuller", "stationary residuals"),
+    "adf": ("Dickey-Fuller", "a stationary outcome"),
     "sargan": ("Sargan", "invalid instruments"),
     "wu_hausman": ("Wu-Hausman", "endogeneity"),
     "overdispersion": ("Overdispersion", "excess variance"),
