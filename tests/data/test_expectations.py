@@ -93,3 +93,5 @@ def test_values_are_tested_as_they_are_written():
 def test_a_mistyped_level_is_refused(project, condition):
     with pytest.raises(Refused, match="Did you mean 'north'"):
         project.fit(sample(), "y ~ a", filter=condition)
+    with pytest.raises(Refused, match="Did you mean 'north'"):
+        project.fit(sample(), f"y ~ I({condition})")

@@ -9,8 +9,10 @@ import pytest
 
 from data_support import columns, prepared, read
 from regmill.config.load import load_project
+from regmill.engine.reasons import explain
 from regmill.privacy import withheld
 from regmill.problems import UsageError
+from regmill.records.codec import as_plain
 from regmill.stages.fit import fit_of
 from support import Refused, sample
 
@@ -205,3 +207,14 @@ def test_exports_read_back_with_their_labels(project):
 def test_mistakes_in_the_config(datasets, words):
     with pytest.raises(UsageError, match=words):
         load_project(f"datasets: {datasets}", "c.yaml")
+
+
+def test_a_rerun_is_explained_in_the_configs_words(project):
+    def specs():
+        with project.compute().view() as view:
+            return [as_plain(view.spec(task)) for task in view.steps if task.stage in ("ingest", "hand_out")]
+
+    project.configure(sample(), {"export": "csv", "derive": {"z": "a + 1"}})
+    before = specs()
+    project.edit("a + 1", "a + 2")
+    assert list(map(explain, before, specs())) == ["derive changed", "column z changed"]

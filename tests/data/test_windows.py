@@ -58,6 +58,7 @@ def test_within_units_and_across_gaps(expression, expected):
         "2021-01-29 2021-02-26 2021-03-31 2021-05-28",
         "2020-10-01 2021-01-01 2021-04-01 2021-10-01",
         "2021-01-04 2021-01-11 2021-01-18 2021-02-01",
+        "2021-01-04 2021-01-05 2021-01-06 2021-01-08",
         "20210130 20210131 20210201 20210203",
     ],
 )
@@ -68,8 +69,14 @@ def test_the_series_own_step(times):
 
 def test_trading_days_go_by_row():
     days = pd.bdate_range("2020-12-21", periods=15).drop("2020-12-25")
-    text = pd.DataFrame({"t": days, "x": range(14)}).to_csv(index=False)
-    assert values(derived(text, "diff(x)", time="t")) == [None] + [1] * 13
+    for dates in (
+        days,
+        pd.bdate_range("2021-01-04", periods=60)
+        .insert(5, pd.Timestamp("2021-01-09"))
+        .insert(6, pd.Timestamp("2021-01-10")),
+    ):
+        text = pd.DataFrame({"t": dates, "x": range(len(dates))}).to_csv(index=False)
+        assert values(derived(text, "diff(x)", time="t")) == [None] + [1] * (len(dates) - 1)
 
 
 @pytest.mark.parametrize(

@@ -93,8 +93,15 @@ def _of_dates(dates: pd.DatetimeIndex, codes: np.ndarray, units: np.ndarray) -> 
             return months // (np.gcd.reduce(months) or 1)
     ticks = (dates - dates[0]).as_unit("us").asi8
     step = np.gcd.reduce(ticks) or 1
-    trading = step == 86_400_000_000 and dates.day_of_week.nunique() < 7 <= ticks[-1] // step
+    trading = step == 86_400_000_000 and _rests_each_week(dates)
     return None if trading or 2 * (np.diff(ticks) == step).sum() < len(ticks) - 1 else ticks // step
+
+
+def _rests_each_week(dates: pd.DatetimeIndex) -> bool:
+    """A market may open on the odd Saturday, or rest on Fridays. A short daily series may just lack a Thursday."""
+    counts, span = np.bincount(dates.day_of_week, minlength=7), (dates[-1] - dates[0]).days
+    skips_weekends = dates[0].day_of_week + span >= 7 and not counts[5:].any()
+    return bool(skips_weekends or (span >= 28 and 5 * counts.min() < counts.max()))
 
 
 def _no_step(name: str) -> Problem:

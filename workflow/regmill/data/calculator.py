@@ -30,13 +30,14 @@ class Calculator:
     ) -> None:
         self.frame, self.sequence, self.groups, self.levels = frame, sequence, groups, dict(levels or {})
         self.stream: Stream | None = None
+        self.checks_levels = True
         self._timeline: Timeline | None = None
 
     def evaluate(self, tree: Node, as_condition: bool = False) -> Values:
         inputs: dict[str, Values] = {}
         node = self._resolve(tree, inputs)
         evaluator = Evaluator(self._frame_of(inputs))
-        refuse_unknown_levels(node, evaluator.frame, self.levels)
+        self.check_levels(node, evaluator.frame)
         values = evaluator.series(evaluator.condition(node)) if as_condition else evaluator.values(node)
         inherited = {name: one.faults for name, one in inputs.items() if one.faults is not None}
         if not inherited and not evaluator.undefined:
@@ -48,6 +49,10 @@ class Calculator:
             causes = causes.fillna(f"it comes from column {name}, where " + faults if name in self.frame else faults)
         causes = causes.where(values.isna())
         return Values(values, causes if causes.notna().any() else None)
+
+    def check_levels(self, tree: Node, frame: pd.DataFrame) -> None:
+        if self.checks_levels:
+            refuse_unknown_levels(tree, frame, self.levels)
 
     def rows_where(self, condition: str) -> np.ndarray:
         """Which rows meet a condition. A row where it is missing does not."""
@@ -124,13 +129,13 @@ class Calculator:
         return self._timeline
 
 
-def _of_stored(frame: pd.DataFrame) -> Calculator:
+def of_stored(frame: pd.DataFrame) -> Calculator:
     return Calculator(frame, levels=frame.attrs.get(SEEN, dict)())
 
 
 def rows_where(condition: str, frame: pd.DataFrame) -> np.ndarray:
-    return _of_stored(frame).rows_where(condition)
+    return of_stored(frame).rows_where(condition)
 
 
 def rows_kept_by(condition: str, frame: pd.DataFrame) -> np.ndarray:
-    return _of_stored(frame).rows_kept_by(condition)
+    return of_stored(frame).rows_kept_by(condition)

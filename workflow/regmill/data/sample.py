@@ -1,16 +1,17 @@
 """The rows that a model uses."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regmill.config.columnwise import Evaluator
 from regmill.config.expression import Node
-from regmill.data.calculator import rows_kept_by, rows_where
+from regmill.config.formula import parse_formula
+from regmill.data.calculator import of_stored
 from regmill.data.faults import refuse_faults
 from regmill.problems import Problem, blame, counted
+from regmill.records.models import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -20,24 +21,28 @@ class Sample:
     excluded: int
 
 
-def draw_sample(frame: pd.DataFrame, rules: dict[str, Any]) -> Sample:
-    """`rules` has the columns that must be `complete`, and perhaps `filter`, `exclude` and `weights`."""
+def draw_sample(frame: pd.DataFrame, model: ModelSpec, checks_levels: bool = True) -> Sample:
+    formula, calculator = parse_formula(model.formula), of_stored(frame)
+    calculator.checks_levels = checks_levels
+    with blame("formula"):  # here, since the design sees rows that may lack a level by chance
+        for factor in (formula.outcome, *formula.factors):
+            calculator.check_levels(factor, frame)
     eligible = np.ones(len(frame), bool)
-    if condition := rules.get("filter"):
+    if condition := model.filter:
         with blame("filter"):
-            eligible = rows_kept_by(condition, frame)
+            eligible = calculator.rows_kept_by(condition)
     excluded = np.zeros(len(frame), bool)
-    for index, condition in enumerate(rules.get("exclude", [])):
+    for index, condition in enumerate(model.exclude):
         with blame("exclude", index, "where"):
-            matched = rows_where(condition, frame)
+            matched = calculator.rows_where(condition)
             if not matched.any():
                 raise Problem(f"no row meets {condition}, so nothing would be excluded. Correct it or remove it.")
             excluded |= matched & eligible
     candidates = eligible & ~excluded
-    refuse_faults(frame if candidates.all() else frame[candidates], rules["complete"])
-    present = {name: frame[name].notna().to_numpy() for name in rules["complete"]}
+    refuse_faults(frame if candidates.all() else frame[candidates], model.complete)
+    present = {name: frame[name].notna().to_numpy() for name in model.complete}
     usable = np.logical_and.reduce(list(present.values()))
-    if name := rules.get("weights"):
+    if name := model.weights:
         with blame("weights"):
             weights = Evaluator(frame).numbers(Node("name", name))
             if negative := int((weights[candidates & usable] < 0).sum()):

@@ -16,11 +16,20 @@ _PHRASES = {
     "results": "results changed",
     "summaries": "the data changed",
     "search": "the search settings changed",
+    "datasets": "a dataset that it reads changed",
+    "described": "labels or levels changed",
     "expect": "expectations changed",
 }
 # These follow from a change of formula, filter or the like, and add nothing to it.
 _CONSEQUENCES = ("complete", "coding", "diagnosis", "comparison", "rows_alone", "labels")
-_GROUPS = ("model", "lineup", "questions", "picture")  # parts of a spec that users know only by what they hold
+_GROUPS = (
+    "model",
+    "lineup",
+    "questions",
+    "picture",
+    "reading",
+    "recipe",
+)  # parts of a spec that users know only by what they hold
 
 
 def flat_spec(spec: Json) -> Json:

@@ -16,7 +16,8 @@ from regmill.stages.validate import valid_data, validation_of
 class Spec(Struct, frozen=True):
     formats: list[str]
     dataset: str
-    columns: list[tuple[str, str, str | None, str | None, list[str] | None]]  # name, digest, label, unit, levels
+    columns: dict[str, str]  # their digests
+    labels: list[tuple[str, str | None, str | None, list[str] | None]]  # in order: name, label, unit, levels
 
 
 class Stored(Struct, frozen=True):
@@ -37,9 +38,9 @@ def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
 
 def _request(view: View, task: AnyTask) -> Request[Spec, Stored]:
     columns = as_declared(view, task.name)
-    read_columns(view, task.name, [(("export",), name) for name in columns])
-    shown = [(name, one.digest, one.label, one.unit, one.levels) for name, one in columns.items()]
-    spec = Spec(sorted(set(view.project.config.datasets[task.name].export)), task.name, shown)
+    digests = read_columns(view, task.name, [(("export",), name) for name in columns])
+    shown = [(name, one.label, one.unit, one.levels) for name, one in columns.items()]
+    spec = Spec(sorted(set(view.project.config.datasets[task.name].export)), task.name, digests, shown)
     return Request(spec, lambda: Stored(view.folder(ingest_of(task.name)), columns))
 
 

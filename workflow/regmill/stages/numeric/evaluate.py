@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from regmill import limits
 from regmill.analysis.evaluation import baseline_for, drift, forecast, leave_one_out, score
@@ -11,7 +12,6 @@ from regmill.data.sample import draw_sample
 from regmill.files import Json
 from regmill.privacy import private
 from regmill.problems import Problem, blame, counted, listing
-from regmill.records.codec import as_plain
 from regmill.records.lineups import Candidate, Evaluated, HoldOut
 from regmill.records.models import (
     ModelSpec,
@@ -26,7 +26,7 @@ def evaluate(
 ) -> Product[Evaluated]:
     specs = [one.model for one in candidates.values()]
     formulas = [parse_formula(spec.formula) for spec in specs]
-    rows = _usable(frame, list(map(as_plain, specs)))
+    rows = _usable(frame, specs)
     numbers: Json = {"n": len(rows)}
     with blame("split"):
         if later is not None:
@@ -55,20 +55,18 @@ def evaluate(
     return Product(record, {"predictions.parquet": to_parquet(_predictions(rows, forecasts))}, warnings=warnings)
 
 
-def _usable(frame: pd.DataFrame, models: list[Json]) -> pd.DataFrame:
-    used = np.logical_and.reduce([draw_sample(frame, model).used for model in models])
+def _usable(frame: pd.DataFrame, models: list[ModelSpec], checks_levels: bool = True) -> pd.DataFrame:
+    used = np.logical_and.reduce([draw_sample(frame, model, checks_levels).used for model in models])
     if not used.any():
         raise Problem("the models have no row in common. Evaluate them apart.", "models")
     return frame[used].reset_index(drop=True)
 
 
 def _later_rows(frame: pd.DataFrame, specs: list[ModelSpec]) -> pd.DataFrame:
-    rules = [
-        {"complete": [*parse_formula(spec.formula).columns, *filter(None, [spec.weights])], "weights": spec.weights}
-        | {"filter": spec.filter}
-        for spec in specs
-    ]
-    return _usable(frame, rules)
+    def scored(spec: ModelSpec) -> ModelSpec:
+        return replace(spec, complete=[*parse_formula(spec.formula).columns, *filter(None, [spec.weights])], exclude=[])
+
+    return _usable(frame, list(map(scored, specs)), checks_levels=False)  # later rows may well lack a level
 
 
 def _forecast(name: str, candidate: Candidate, rows: pd.DataFrame, folds: list[Fold]) -> pd.DataFrame:

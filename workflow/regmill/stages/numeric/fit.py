@@ -17,7 +17,6 @@ from regmill.estimators.registry import fit_model
 from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
 from regmill.problems import Problem
-from regmill.records.codec import as_plain
 from regmill.records.models import ROWS, Fitted, ModelSpec, Part
 from regmill.stages.numeric.parquet import read_dataset
 from regmill.stages.numeric.stored_fit import (
@@ -34,7 +33,7 @@ from regmill.stages.protocol import Product
 
 def usable_rows(spec: ModelSpec, frame: pd.DataFrame, within: bytes | None = None) -> tuple[np.ndarray, Json]:
     """Which rows a model uses, and how many it leaves for each reason."""
-    sample = draw_sample(frame, as_plain(spec))
+    sample = draw_sample(frame, spec)
     used = sample.used.copy() if within is None else unpack_rows(within, len(frame))
     counts = {"n_dropped": sample.dropped, "n_excluded": sample.excluded}
     if parse_formula(spec.formula).absorbed:

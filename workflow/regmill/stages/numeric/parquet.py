@@ -81,6 +81,7 @@ class _Seen:
         return self
 
 
+@lru_cache(maxsize=8)
 def context_of(folder: str) -> Context:
     return decode(Path(folder, CONTEXT).read_bytes(), Context)
 

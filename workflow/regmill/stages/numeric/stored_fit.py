@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from regmill.config.estimators import Offer
 from regmill.config.formula import parse_formula
@@ -44,7 +45,7 @@ def model_on(spec: ModelSpec, frame: pd.DataFrame, used: np.ndarray) -> Model:
     """`frame` has all the dataset's rows."""
     formula, state = parse_formula(spec.formula), None
     if learning_nodes(formula) and not used.all():
-        eligible = draw_sample(frame, {"complete": [], "filter": spec.filter, "exclude": spec.exclude}).used
+        eligible = draw_sample(frame, replace(spec, complete=[], weights=None)).used
         with blame("formula"):
             state = learn_state(formula, frame[eligible])
     return Model(spec, only_rows(frame, used), state=state)
