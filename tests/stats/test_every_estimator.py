@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import regmill
 from regmill.config.estimators import ESTIMATORS, Offer
 from regmill.config.formula import parse_formula
 from regmill.config.schema.models import Model
@@ -126,6 +127,21 @@ def test_a_feature_works_or_is_refused(shared, feature):
     compute(shared, together)
     for name in MODELS.keys() - refusing:
         assert np.isfinite(shared.number(re.sub(r"(?<=s\.)(m|c|narrow)\b", rf"{name}_\1", key))), name
+
+
+def test_every_estimator_has_its_diagnostic_figure(shared):
+    compute(shared, {"models": {name: model | {"figures": ["diagnostics"]} for name, model in MODELS.items()}})
+    assert len(list(shared.root.glob("results/models/*/figures/*.png"))) == len(MODELS) and not shared.warnings
+
+
+def test_regtable_takes_every_estimator_of_a_project(project):
+    project.configure(FRAME, defaults={"figures": [], "order_by": "day"}, models=MODELS).compute()
+    results = regmill.load(project.root)
+    with pytest.warns(UserWarning, match="different rows"):
+        table = regmill.regtable(results.models, stats={"AIC": lambda fit: fit.numbers["aic"]}, digits=4).table
+    rows = {row[0].text: [cell.text for cell in row[1:]] for block in table.blocks for row in block}
+    assert rows["x"] == [f"{results[f'models.{name}.terms.x.estimate']:.4f}" for name in table.header[1:]]
+    assert sorted(table.header[1:]) == sorted(MODELS) and rows["unit fixed effects"].count("Yes") == 3
 
 
 def test_no_result_depends_on_units(project):

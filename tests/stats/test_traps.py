@@ -68,6 +68,20 @@ def test_marginal_effects_agree_with_statsmodels_where_it_is_right(project):
     assert [effects[key]["estimate"] for key in "ab"] == pytest.approx(expected, rel=1e-5)
 
 
+def test_a_square_or_a_product_made_under_derive_is_followed(project):
+    derive = {"twice": "2 * a", "a2": "twice**2 / 4", "high": "b > 5", "both": "a * high", "other": "c * spare"}
+    options = {"family": "logit", "predict": {"p": {"a": 3, "high": 1, "other": 9, "c": 2}}}
+    formulas = {"made": "hit ~ a + a2 + high + both + c + other", "inline": "hit ~ a * high + I(a**2) + c + other"}
+    models = {name: {"formula": formula, **options} for name, formula in formulas.items()}
+    made, inline = (
+        project.configure(sample(200), {"derive": derive}, models=models).compute().numbers["models"].values()
+    )
+    assert made["predictions"]["p"]["ci_low"] == pytest.approx(inline["predictions"]["p"]["ci_low"])
+    assert list(made["marginal_effects"]) == ["a", "high", "c", "other"]
+    for key, effect in inline["marginal_effects"].items():
+        assert made["marginal_effects"][key] == pytest.approx(effect, rel=1e-5)
+
+
 def test_blank_clusters_are_dropped_and_counted(project):
     frame = sample().assign(firm=[None] * 8 + [f"f{i % 9}" for i in range(72)])
     model = project.fit(frame, "y ~ a", se={"cluster": "firm"})

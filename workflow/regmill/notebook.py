@@ -10,10 +10,11 @@ from typing import Any
 from regmill.config.schema.tables import TableOptions
 from regmill.present.formats.registry import ON_REQUEST, TEXT_FORMATS, table_file
 from regmill.present.keys import look_up
-from regmill.present.tables.foreign import Shown, finite, is_foreign, shown_foreign
+from regmill.present.tables.any_fit import Shown, finite, have_same_rows, is_fit, shown_fit
 from regmill.present.tables.neutral import Cell, Table, number_cell
 from regmill.present.tables.regression import regression_table
 from regmill.problems import Problem
+from regmill.records.models import Fitted
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,14 +54,17 @@ def regtable(
     digits: int | None = None,
     title: str | None = None,
 ) -> ShownTable:
-    """Fitted results of statsmodels or arch, side by side. `stats` maps a row's label to a function of a result."""
+    """Results of statsmodels or arch, or `load().models`, side by side.
+
+    `stats` maps a row's label to a function of a result.
+    """
     if isinstance(models, Mapping):
         names, models = names or list(models), list(models.values())
-    results = [models] if hasattr(models, "params") else list(models)
+    results = [models] if hasattr(models, "params") or is_fit(models) else list(models)
     names = [f"({number})" for number in range(1, len(results) + 1)] if names is None else list(map(str, names))
-    if not results or len(names) != len(results) or not all(map(is_foreign, results)):
+    if not results or len(names) != len(results) or not all(map(is_fit, results)):
         raise ValueError("regtable takes fitted results of statsmodels or arch (call .fit()), and one name for each.")
-    shown = list(map(shown_foreign, names, results))
+    shown = list(map(shown_fit, names, results))
     notes = _sample_notes(shown)
     options = TableOptions(order=list(order or []), digits=digits, title=title)
     if stats is not None and not isinstance(stats, Mapping):
@@ -69,7 +73,7 @@ def regtable(
     if stats is not None:
         foot = [[Cell(str(label)), *(_statistic(of(fit)) for fit in results)] for label, of in stats.items()]
     estimators = [one.estimator for one in shown]
-    if len(set(estimators)) == 1 and estimators[0] != "OLS":
+    if len(set(estimators)) == 1 and estimators[0] not in ("OLS", "Least squares"):
         notes.insert(0, f"Estimator: {estimators[0]}.")
     try:
         table = regression_table([one.column for one in shown], options, notes, foot=foot)
@@ -87,9 +91,8 @@ def _statistic(value: Any) -> Cell:
 
 
 def _sample_notes(shown: list[Shown]) -> list[str]:
-    labelled = [one.rows for one in shown if one.rows is not None]
-    same = len({one.column.numbers["n"] for one in shown}) == 1 and all(own.isin(labelled[0]).all() for own in labelled)
-    notes = [] if same else ["The models were fitted on different rows, so their measures of fit cannot be compared."]
+    warning = "The models were fitted on different rows, so their measures of fit cannot be compared."
+    notes = [] if have_same_rows(shown) else [warning]
     for note in notes:
         warnings.warn(note, stacklevel=3)
     if len(set(outcomes := [one.outcome for one in shown])) > 1:
@@ -105,6 +108,7 @@ class Results:
 
     numbers: dict[str, Any]
     tables: dict[str, ShownTable]
+    models: dict[str, Fitted]  # for regtable
 
     def __getitem__(self, key: str) -> Any:
         try:
@@ -129,11 +133,13 @@ def load(project: str | Path = ".", config: str = "config/config.yaml") -> Resul
         raise RuntimeError(
             f"The results of {config} are missing or out of date. Run `regmill build` in {workspace.root}."
         )
-    tables, store = {}, Store(workspace.cache())
+    tables, models, store = {}, {}, Store(workspace.cache())
     for task, key in state.keys.items():
         if STAGES[task.partition(" ")[0]].record is Tables and (entry := store.peek(key)):
             _, section, name = task.split(" ")[:3]
             for part, table in decode(entry.record, Tables).tables.items():
                 short = name if part == "table" else f"{name} {part}"
                 tables[f"{section}.{short}"] = tables[short] = ShownTable(table)
-    return Results(orjson.loads(Path(workspace.path(state.results, "numbers.json")).read_bytes()), tables)
+        if (words := task.split(" "))[:2] == ["fit", "models"] and len(words) == 3 and (entry := store.peek(key)):
+            models[words[2]] = decode(entry.record, Fitted)
+    return Results(orjson.loads(Path(workspace.path(state.results, "numbers.json")).read_bytes()), tables, models)

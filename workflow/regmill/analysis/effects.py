@@ -9,7 +9,7 @@ import pandas as pd
 from regmill.analysis.inference import contrast_errors, infer
 from regmill.config.columnwise import as_text
 from regmill.config.expression import Node
-from regmill.config.formula import factor_key, term_key
+from regmill.config.formula import factor_key, names_in, term_key
 from regmill.config.names import slug
 from regmill.estimators.design import Design, Values, is_dummy
 from regmill.estimators.fit import Fit
@@ -51,7 +51,9 @@ def simple_slopes(fit: Fit) -> dict[str, Any]:
 
 
 def _has_one_slope(design: Design, factor: Node) -> bool:
-    shared = any(set(other.names()) & set(factor.names()) for other in design.formula.factors if other != factor)
+    moved = {*factor.names(), *design.moving_with(factor.names())}
+    shared = any(moved & {*other.names()} for other in design.formula.factors if other != factor)
+    shared = shared or bool(moved & {*design.derived})
     return not shared and design.form(factor) != "basis" and len(design.levels.get(factor, "01")) == 2
 
 
@@ -89,8 +91,10 @@ def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
 
     def average(name: str, values: Any) -> np.ndarray:
         """With the column set to these values."""
-        columns = [at for at, members in enumerate(design.columns) if any(name in m.factor.names() for m in members)]
-        changed = design.encode(design.values_for(design.frame.assign(**{name: values})), fit.n, columns)
+        moved = {name, *design.moving_with([name])}
+        columns = [at for at, own in enumerate(design.columns) if moved & {*names_in(one.factor for one in own)}]
+        rows = design.following(design.frame.assign(**{name: values}), [name])
+        changed = design.encode(design.values_for(rows), fit.n, columns)
         changed -= design.matrix[:, columns]
         return mean_at(fit.linear + changed @ fit.estimate.coefficients[columns], columns, changed)
 
@@ -105,9 +109,10 @@ def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
         effect[1 : 1 + fit.k] += along_linear()[0] * fit.basis.t[at]
         return effect
 
-    for name in design.formula.predictors:
+    for name in (name for name in design.formula.predictors if name not in design.derived):
         column, key = design.frame[name], factor_key(Node("name", name))
-        users = [factor for factor in design.formula.factors if name in factor.names()]
+        moved = {name, *design.moving_with([name])}
+        users = [factor for factor in design.formula.factors if moved & {*factor.names()}]
         own = [f for f in users if f in design.levels and Node("name", name) in (f, *f.args[:1]) and not f.calls("I")]
         if own and len(levels := design.levels[own[0]]) <= _MOST_LEVELS:
             distinct = column.drop_duplicates()

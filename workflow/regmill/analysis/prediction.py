@@ -56,9 +56,10 @@ def locate(fit: Fit, point: Point) -> Located:
     point = {name: value for name, value in point.items() if name != weights or name in formula.inputs}
     given = {find_column(name, formula.inputs): value for name, value in point.items()}
     optional = set(names_in(factors_in(one.group for one in formula.random))) - set(formula.predictors)
-    if lacking := [name for name in formula.inputs if name not in given and name not in optional]:
+    if lacking := [name for name in formula.inputs if name not in given and name not in optional | {*design.derived}]:
         raise Problem(f"the point gives no value for {listing(lacking)}. Add one for each predictor.")
     row = pd.DataFrame({name: _like(design.frame[name], name, value) for name, value in given.items()}, index=[0])
+    row = design.following(row, given)
     values = design.values_for(row)
     for factor, levels in design.levels.items():
         if values[factor][0] < 0:

@@ -95,14 +95,16 @@ class Profile:
         """The design there. A factor that is not given stands at its levels' shares, and so for no one level."""
         design, values = self.design, self._distinct[places] if self.levels else places
         given = {self.name: pd.to_datetime(places, unit="D") if self.dates else values} | (given or {})
+        moved = {*given, *design.moving_with(given)}
         varied = [
             column
             for term, columns in zip(design.formula.terms, design.term_columns, strict=True)
-            if set(given).intersection(names_in(term))
+            if moved.intersection(names_in(term))
             for column in columns
         ]
         fixed = {name: design.frame[name].iloc[0] for name in design.formula.predictors}
-        partners = partners_of(design, set(given))
+        sources = [name for made in design.moving_with(given) for name in design.derived[made].names()]
+        partners = [name for name in dict.fromkeys(partners_of(design, moved) + sources) if name not in moved]
         fixed |= {name: design.frame[name].mean() for name in partners if is_continuous(design, name)}
         mixed = [name for name in partners if not is_continuous(design, name)]
         counts = design.frame[mixed].value_counts().iloc[:_MOST_MIXED] if mixed else pd.Series([1], [()])
@@ -110,6 +112,7 @@ class Profile:
         matrix[:, varied] = 0
         for levels, count in counts.items():
             rows = pd.DataFrame(fixed | dict(zip(mixed, levels, strict=True)) | given, index=range(len(places)))
+            rows = design.following(rows, given)
             matrix[:, varied] += count / counts.sum() * design.encode(design.values_for(rows), len(rows), varied)
         return matrix
 

@@ -184,9 +184,13 @@ def shared_effects(codes: Sequence[np.ndarray], weights: np.ndarray | None) -> E
     """The same object for one model after another on the same groups. The key is their content, so none goes stale."""
     key = b"".join([*map(_digest, codes), b"" if weights is None else b"by" + _digest(weights)])
     if key not in _latest:
-        _latest.clear()
+        forget_effects()
         _latest[key] = Effects(codes, weights)
     return _latest[key]
+
+
+def forget_effects() -> None:
+    _latest.clear()
 
 
 def _digest(values: np.ndarray) -> bytes:

@@ -1,6 +1,8 @@
 """From a formula and its rows to a design matrix, and from new rows to the same columns."""
 
 from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +11,7 @@ import pandas as pd
 
 from regmill import limits
 from regmill.config.columnwise import Evaluator, as_text, kind_of
-from regmill.config.expression import Node
+from regmill.config.expression import Node, parse_expression
 from regmill.config.formula import Formula, factor_key, term_key, term_name
 from regmill.config.names import slug, tidy
 from regmill.estimators.contrasts import Layout, Member, is_logical, too_large
@@ -41,6 +43,7 @@ class Design:
         self.any_reference = any_reference
         self.formula, self.frame, self.coding = formula, frame, coding
         self.state: dict[Node, Any] = {} if state is None else state
+        self.definitions: list[tuple[str, str]] = []
         self.levels: dict[Node, list[str]] = {}  # the reference first
         self.event: str | None = None  # the level of a two-level outcome that counts as 1
         self.outcome = self._learn_outcome(binary)
@@ -59,6 +62,28 @@ class Design:
     @cached_property
     def matrix(self) -> np.ndarray:
         return self.encode(self.values, len(self.frame))
+
+    @cached_property
+    def derived(self) -> dict[str, Node]:
+        """The predictors that move with others, by those definitions that hold in every row."""
+        evaluator, found = Evaluator(self.frame, self.state), {}
+        for name, text in self.definitions:
+            if {name, *(node := parse_expression(text)).names()} <= set(self.formula.predictors):
+                with suppress(Problem):
+                    given, made = evaluator.values(Node("name", name)), evaluator.values(node)
+                    numeric = kind_of(given) == kind_of(made) == "number"
+                    if np.allclose(given, made, 1e-9, 0) if numeric else as_text(given).equals(as_text(made)):
+                        found[name] = node
+        return found
+
+    def moving_with(self, names: Collection[str]) -> list[str]:
+        """The other predictors that are derived from any of these."""
+        return [name for name, node in self.derived.items() if name not in names and set(node.names()) & set(names)]
+
+    def following(self, frame: pd.DataFrame, changed: Collection[str]) -> pd.DataFrame:
+        """With what is derived from some columns made again."""
+        evaluator = Evaluator(frame, self.state)
+        return frame.assign(**{name: evaluator.defined(self.derived[name]) for name in self.moving_with(changed)})
 
     def values_for(self, frame: pd.DataFrame) -> Values:
         evaluator = Evaluator(frame, self.state)

@@ -227,7 +227,7 @@ class Fit(ABC):
             if weights is not None:  # the mean row is known as well as the mean outcome is
                 directions = directions - self.directions(weights @ self.design.matrix / weights.sum())
                 unknown = self.dispersion / weights.sum()
-            return Points(index + np.average(self.shift, weights=weights), directions, unknown)
+            return Points(index + np.mean(self.shift), directions, unknown)
         linear = index + self.design.offset_in(frame)
         if self.effects is None:
             return Points(linear, directions)

@@ -75,6 +75,7 @@ class Model:
         with blame("formula"):
             formula = parse_formula(spec.formula)
             self.design = Design(formula, frame, spec.coding, self.kind.outcome == "binary", only_predicts, state)
+            self.design.definitions = spec.derived
             self.offset = self.design.offset_in(frame)
             self.groupings = {term: Grouping(term, frame) for term in formula.groups}
             slopes = (Formula(formula.outcome, one.terms, one.intercept) for one in formula.random)

@@ -70,6 +70,7 @@ class ModelSpec(Struct, frozen=True):
     upper: float | None = None
     garch: tuple[int, int] = (0, 0)  # the lags of squared errors, and of the variance
     order: Order = Order()  # for a model of the variance
+    derived: list[tuple[str, str]] = []  # predictors that are made from the others, each with its definition
     reml: bool = False
     hypotheses: list[tuple[str, str | list[str]]] = []
     points: list[tuple[str, dict[str, float | str]]] = []  # those of predict: that the hypotheses name

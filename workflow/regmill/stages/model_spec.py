@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from regmill.config.derived import definitions_in, derived_predictors
 from regmill.config.expression import parse_expression
 from regmill.config.formula import Formula, parse_formula, term_key
 from regmill.config.schema.models import Cluster, Hac, Model, Selection
@@ -22,6 +23,7 @@ def model_spec(view: View, model: Model, excluding: bool = True) -> ModelSpec:
     exclude = [exclusion.where for exclusion in model.exclude] if excluding else []
     conditions = [("filter", model.filter), *(("exclude", where) for where in exclude)]
     tested: Used = [((key,), name) for key, text in conditions if text for name in parse_expression(text).names()]
+    definitions = definitions_in(view.project.config.datasets, model.dataset)
     spec = ModelSpec(
         columns=read_columns(view, model.dataset, complete + tested),
         formula=formula.text,
@@ -40,6 +42,7 @@ def model_spec(view: View, model: Model, excluding: bool = True) -> ModelSpec:
         upper=model.limits.upper if model.limits else None,
         garch=model.variance.lags if model.variance else (0, 0),
         order=series,
+        derived=derived_predictors(definitions, formula.predictors),
         reml=bool(formula.random),
     )
     _refuse_ratio(view, model, formula)

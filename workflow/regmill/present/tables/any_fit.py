@@ -1,11 +1,16 @@
-"""The results of statsmodels and arch as columns of a table. Neither library is imported: they are known by shape."""
+"""Fits as regtable shows them: a project's own, and those of statsmodels and arch, which are known by their shape."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
+from regmill.config.schema.tables import TableOptions
 from regmill.files import Json
+from regmill.language.voice import ENGLISH
+from regmill.present.labels import estimator_label
 from regmill.present.tables.lines import Column, Line
+from regmill.present.tables.lineup import Lineup, columns_of
+from regmill.records.models import Fitted, ShownModel
 
 _MEASURES = {"n": "nobs", "r2": "rsquared", "r2_adj": "rsquared_adj", "pseudo_r2": "prsquared"}
 _ERRORS = {"nonrobust": "classical", "classic": "classical", "cluster": "clustered", "HAC": "Newey-West"}
@@ -18,16 +23,27 @@ class Shown:
     column: Column
     estimator: str
     outcome: str
-    rows: Any  # their labels, where those are known
+    rows: Any  # their labels or their digest, where those are known
     uncentred: bool = False
 
 
-def is_foreign(result: Any) -> bool:
-    return hasattr(result, "params") and (hasattr(result, "bse") or hasattr(result, "conditional_volatility"))
+def is_fit(result: Any) -> bool:
+    return isinstance(result, Fitted) or hasattr(result, "bse") or hasattr(result, "conditional_volatility")
 
 
-def shown_foreign(heading: str, result: Any) -> Shown:
+def shown_fit(heading: str, result: Any) -> Shown:
+    if isinstance(result, Fitted):
+        (column,) = columns_of(Lineup([ShownModel(heading, heading)], {}, TableOptions(), ENGLISH), [result])
+        uncentred = result.numbers["r2"] is not None and not result.intercept
+        return Shown(column, estimator_label(result.model, ENGLISH), result.outcome.factor, result.rows, uncentred)
     return _of_statsmodels(heading, result) if hasattr(result, "bse") else _of_arch(heading, result)
+
+
+def have_same_rows(fits: list[Shown]) -> bool:
+    digests = {one.rows for one in fits if isinstance(one.rows, str)}
+    labelled = [one.rows for one in fits if one.rows is not None and not isinstance(one.rows, str)]
+    sizes = {one.column.numbers["n"] for one in fits}
+    return len(sizes) == 1 and len(digests) < 2 and all(own.isin(labelled[0]).all() for own in labelled)
 
 
 def _of_statsmodels(heading: str, result: Any) -> Shown:
