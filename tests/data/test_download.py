@@ -71,7 +71,15 @@ def test_no_failure_shows_a_token(tmp_path, answer, words):
     assert "SECRET" not in refusal.value.message
 
 
-@pytest.mark.parametrize("entry", ["'https://me:SECRET@x.test/d?k=SECRET'", "{url: 'ftp://me:SECRET@x.test/d'}"])
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "'https://me:SECRET@x.test/d?k=SECRET'",
+        "'http://[::1]/d?k=SECRET'",
+        "'http://me:SECRET@[x/d'",
+        "{url: 'ftp://me:SECRET@x.test/d'}",
+    ],
+)
 def test_no_mistake_in_the_config_shows_a_token(entry):
     with pytest.raises(UsageError) as refusal:
         load_project(f"datasets:\n  d: {entry}\n", "c.yaml")

@@ -37,7 +37,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "figures": Figure,
     "numbers": Number,
 }
-_URL = re.compile(r"\w+://[^\s'\"\[\]]+")
+_URL = re.compile(r"\w+://[^\s'\"]+")
 _MODELS = ("models", "selections")
 
 
@@ -103,7 +103,10 @@ def load_project(text: str, file: str, root: str = ".") -> Project:
 
 
 def _public(found: re.Match[str]) -> str:
-    return public_address(found[0])
+    try:
+        return public_address(found[0])
+    except ValueError:
+        return "a malformed url"
 
 
 class _Loader:
@@ -238,6 +241,8 @@ def _explain(error: Any, kind: type[BaseModel]) -> str:
             return f"there is no key '{key}' here. {suggest(key, _keys_beside(kind, error['loc']))}"
         case "missing":
             return "this key is required. Add it."
+        case "too_short":
+            return "this is empty. Give it something, or remove it."
         case "value_error":
             return str(error["ctx"]["error"])
         case "literal_error":
