@@ -22,9 +22,13 @@ def withheld(text: str) -> str:
     return _MARKED.sub(WITHHELD, text)
 
 
+def is_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
+
+
 def for_terminal(text: str) -> str:
     """Under CI, the terminal is a log that others can read."""
-    return withheld(text) if os.environ.get("CI", "").lower() not in ("", "0", "false") else revealed(text)
+    return withheld(text) if is_ci() else revealed(text)
 
 
 def public_address(url: str) -> str:

@@ -46,6 +46,7 @@ rule diagnose:
         on_cluster("models")
     resources:
         mem_mb=memory("diagnose"),
+    priority: 1  # straight after its fit, which the worker then still holds
     run:
         pipeline.make(output, log)
 

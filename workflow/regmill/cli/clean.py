@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sys
 from argparse import Namespace
 from pathlib import Path
 
+from regmill.cli.warm.client import stop_warm
 from regmill.engine.lock import holding_lock
 from regmill.engine.state import all_states
 from regmill.engine.store import Store
@@ -15,6 +17,8 @@ from regmill.problems import counted
 def run(arguments: Namespace) -> int:
     """The configs of one folder share its cache, so what any of them uses stays."""
     workspace = find_workspace(arguments.config, os.getcwd())
+    if sys.platform == "linux":
+        stop_warm(workspace.root)
     with holding_lock(workspace):
         states, store = all_states(workspace), Store(workspace.cache())
         count, size = store.keep_only({key for state in states for key in state.in_use})

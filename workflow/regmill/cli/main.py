@@ -6,8 +6,12 @@ import importlib
 import io
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from regmill.problems import UsageError
+
+if TYPE_CHECKING:
+    from regmill.engine.pool import Pool
 
 _COMMANDS = {
     "init": "write a small working project; overwrites nothing",
@@ -20,51 +24,49 @@ _COMMANDS = {
     "clean": "drop the cache entries that no current result uses",
     "schema": "print the config's JSON Schema, for editors",
 }
+_WARM = ("build", "show", "check", "accept", "adopt")
 
 
 def run() -> None:
     gc.set_threshold(200_000)  # a short run makes little garbage, and looking for it costs a tenth of the imports
+    os._exit(run_here(sys.argv[1:]))  # everything is on disk, and tearing Snakemake down takes longer than a small fit
+
+
+def run_here(words: list[str], warm_pool: "Pool | None" = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        status = main(sys.argv[1:])
+        status = main(words, warm_pool)
         sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
         print("Interrupted. Finished work is kept.", file=sys.stderr)
-        status = 130
+        return 130
     except BrokenPipeError:
-        status = 1
-    os._exit(status)  # everything is on disk, and tearing Snakemake down takes longer than a small fit
+        return 1
 
 
-def main(words: list[str]) -> int:
+def main(words: list[str], warm_pool: "Pool | None" = None) -> int:
     split = words.index("--") if "--" in words else len(words)
     arguments = _parser().parse_args(words[:split])
-    arguments.passed_on = words[split + 1 :]
-    arguments.pool = None  # until a command needs workers
+    arguments.passed_on, arguments.pool = words[split + 1 :], warm_pool  # without one, a command starts its own
     try:
+        if arguments.command in _WARM and warm_pool is None and not arguments.passed_on:
+            from regmill.cli.project import hand_over
+
+            if (handed := hand_over(words, arguments)) is not None:
+                return handed
         status: int = importlib.import_module(f"regmill.cli.{arguments.command}").run(arguments)
         return status
     except (UsageError, OSError) as error:
         if isinstance(error, BrokenPipeError):
             raise
-        message = (
-            f"{error.filename or 'regmill'}: {error.strerror}. Mend that and run it again."
-            if isinstance(error, OSError)
-            else str(error)
-        )
-        from regmill.privacy import for_terminal
+        from regmill.cli.output import print_refusal
 
-        print(for_terminal(message), file=sys.stderr)
-        if getattr(arguments, "json", False):
-            from regmill.cli.output import print_json
-            from regmill.engine.outcome import Outcome
-
-            print_json(Outcome(failed=[{"stage": "config", "name": arguments.config or "config", "message": message}]))
-        return 2 if isinstance(error, UsageError) else 1
+        return print_refusal(error, arguments)
     finally:
-        if arguments.pool:
+        if arguments.pool and warm_pool is None:
             arguments.pool.stop()
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ import orjson
 
 from regmill.engine.outcome import Outcome
 from regmill.privacy import for_terminal
-from regmill.problems import counted, listing
+from regmill.problems import UsageError, counted, listing
 
 if TYPE_CHECKING:
     from regmill.engine.build import Build
@@ -59,6 +60,17 @@ def print_json(outcome: Outcome) -> None:
     # As bytes, since JSON is UTF-8 whatever the terminal's encoding.
     failed = [one | {"message": for_terminal(one["message"])} for one in outcome.failed]
     sys.stdout.buffer.write(orjson.dumps({"ran": outcome.ran, "cached": outcome.cached, "failed": failed}) + b"\n")
+
+
+def print_refusal(error: UsageError | OSError, arguments: Namespace) -> int:
+    """Returns the exit status."""
+    message = str(error)
+    if isinstance(error, OSError):
+        message = f"{error.filename or 'regmill'}: {error.strerror}. Mend that and run it again."
+    print(for_terminal(message), file=sys.stderr)
+    if getattr(arguments, "json", False):
+        print_json(Outcome(failed=[{"stage": "config", "name": arguments.config or "config", "message": message}]))
+    return 2 if isinstance(error, UsageError) else 1
 
 
 def print_problems(outcome: Outcome) -> None:

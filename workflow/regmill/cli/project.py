@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from regmill.cli.warm import address
 from regmill.engine.outcome import Outcome
 from regmill.engine.state import is_current, read_state
 from regmill.engine.workspace import Workspace, find_workspace
@@ -23,6 +24,24 @@ def enter_project(given: str | None) -> str:
     return workspace.config
 
 
+def hand_over(words: list[str], arguments: Namespace) -> int | None:
+    """The status with which the project's warm process ran the command, or None if it is to run here."""
+    if not address.is_wanted():
+        return None
+    workspace = find_workspace(arguments.config, os.getcwd())
+    arguments.up_to_date = _if_current(workspace)
+    if arguments.up_to_date and arguments.command == "build" and not (arguments.names or arguments.dry_run):
+        return None
+    from regmill.cli.warm.client import run_warm
+
+    return run_warm(workspace.root, words, arguments.cores, may_start=not arguments.up_to_date)
+
+
+def _if_current(workspace: Workspace) -> Outcome | None:
+    state = read_state(workspace)
+    return Outcome(cached=len(state.in_use), warnings=state.warnings) if state and is_current(workspace, state) else None
+
+
 def runner_for(config: str, arguments: Namespace, quiet: bool = False) -> "Runner":
     from regmill.engine.pool import Pool
 
@@ -36,9 +55,9 @@ def runner_for(config: str, arguments: Namespace, quiet: bool = False) -> "Runne
 
 
 def bring_up_to_date(config: str, arguments: Namespace, quiet: bool = False) -> Outcome:
-    state = read_state(workspace := Workspace(os.getcwd(), config))
-    if not arguments.passed_on and state and is_current(workspace, state):
-        return Outcome(cached=len(state.in_use), warnings=state.warnings)
+    just_seen = vars(arguments).pop("up_to_date", None)
+    if not arguments.passed_on and (current := just_seen or _if_current(Workspace(os.getcwd(), config))):
+        return current
     if (outcome := runner_for(config, arguments, quiet).build([])) is None:
         raise UsageError("The arguments after -- ask Snakemake not to build. Give them to `regmill build`.")
     return outcome

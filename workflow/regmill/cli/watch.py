@@ -1,43 +1,67 @@
-"""regmill watch: one warm process that builds whenever a file that the build reads is saved."""
+"""regmill watch: `regmill build`, whenever a file that the build reads is saved."""
 
+import glob
+import os
 import signal
-import sys
 import time
 from argparse import Namespace
 
-from regmill.cli.output import print_problems, summary_line
-from regmill.cli.project import enter_project, runner_for
-from regmill.engine.outcome import Outcome
+from regmill.cli import build
+from regmill.cli.output import print_refusal
+from regmill.cli.project import hand_over
+from regmill.cli.warm import address
+from regmill.cli.warm.client import keep_warm
+from regmill.engine.state import is_current, read_state
+from regmill.engine.workspace import Workspace, find_workspace
 from regmill.files import stamp
 from regmill.problems import UsageError
 
 # A project has a handful of sources, and asking for their stamps works on network and container mounts too.
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.005
+_POLLS_PER_VISIT = 10_000
+Stamps = dict[str, list[int] | None]
 
 
 def run(arguments: Namespace) -> int:
-    config = enter_project(arguments.config)
-    runner = runner_for(config, arguments)
+    workspace = find_workspace(arguments.config, os.getcwd())
+    os.chdir(workspace.root)
+    vars(arguments).update(command="build", config=workspace.config, names=[], dry_run=False, json=False)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:
-            began = time.monotonic()
-            runner.watched[config] = stamp(config)
-            try:
-                outcome = runner.build([]) or Outcome()
-                print_problems(outcome)
-                print(f"{summary_line(outcome)} {time.monotonic() - began:.2f} s. Watching; Ctrl-C ends.")
-            except (UsageError, OSError) as error:
-                print(f"{error}\nWatching for the next save.", file=sys.stderr)
-                runner.watched |= {path: stamp(path) for path in runner.watched if path != config}
-            _await_save(runner.watched)
+            began, before = time.monotonic(), _stamps(workspace)
+            if _build(workspace, arguments) == 130:
+                return 0
+            print(f"{time.monotonic() - began:.2f} s. Watching; Ctrl-C ends.")
+            now, state = _stamps(workspace), read_state(workspace)
+            # The user's rules change files too, so a difference from before is no save if all is current.
+            _await_save(workspace, now if state and is_current(workspace, state) else now | before)
     except KeyboardInterrupt:
         return 0
 
 
-def _await_save(built: dict[str, list[int] | None]) -> None:
+def _build(workspace: Workspace, arguments: Namespace) -> int:
+    words = ["build", "--config", workspace.config, "--cores", str(arguments.cores)]
+    try:
+        status = None if arguments.passed_on or arguments.pool else hand_over(words, arguments)
+        return build.run(arguments) if status is None else status
+    except (UsageError, OSError) as error:
+        return print_refusal(error, arguments)
+
+
+def _stamps(workspace: Workspace) -> Stamps:
+    """Also of the files beside the config, as one that it includes may be what keeps it from being read."""
+    state = read_state(workspace)
+    beside = glob.glob(os.path.join(glob.escape(os.path.dirname(workspace.config)), "*.y*ml"))
+    paths = [workspace.config, *beside, *(state.sources | state.rule_files if state else ())]
+    return {path: stamp(workspace.path(path)) for path in paths}
+
+
+def _await_save(workspace: Workspace, built: Stamps) -> None:
     """Until the files differ from those built, and have stopped changing."""
-    before, now = built, built
+    before, now, polls = built, built, 0
     while now == built or now != before:
         time.sleep(_POLL_SECONDS)
-        before, now = now, {path: stamp(path) for path in built}
+        before, now, polls = now, {path: stamp(workspace.path(path)) for path in built}, polls + 1
+        if polls % _POLLS_PER_VISIT == 0 and address.is_wanted():
+            keep_warm(workspace.root)

@@ -102,6 +102,12 @@ def load_project(text: str, file: str, root: str = ".") -> Project:
     return project
 
 
+def build_validators() -> None:
+    """Ahead of time, for a process that will read many configs."""
+    for kind in (Config, *_SECTIONS.values()):
+        kind.model_rebuild()
+
+
 def _public(found: re.Match[str]) -> str:
     try:
         return public_address(found[0])

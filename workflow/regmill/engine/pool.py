@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 # The number of threads changes the last digits of a result, and Snakemake already runs one job per core.
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# Arrow gives back at once what one stage freed. glibc keeps a column's worth, as asking anew costs a sixth of a large fit.
+_ALLOCATORS = {"MIMALLOC_PURGE_DELAY": "0", "MALLOC_MMAP_THRESHOLD_": "33000000", "MALLOC_TRIM_THRESHOLD_": "300000000"}
 _KILLED = "its worker was killed, most likely for want of memory. Try fewer --cores, or a smaller model."
 
 
@@ -41,8 +44,7 @@ class Pool:
         copied = sys.platform == "linux" and os.environ.get("REGMILL_START_METHOD") != "spawn"
         pairs = [socket.socketpair() for _ in range(self.size if copied else 0)]
         theirs = [pair[1].fileno() for pair in pairs]
-        # Without the delay, Arrow would keep what one stage freed while the next runs.
-        environment = {"MIMALLOC_PURGE_DELAY": "0", **os.environ, **dict.fromkeys(_ONE_THREAD, "1")}
+        environment = {**_ALLOCATORS, **os.environ, **dict.fromkeys(_ONE_THREAD, "1")}
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "regmill.engine.worker", *map(str, theirs)],  # -P: no project on the path
             stdin=subprocess.PIPE,
@@ -82,7 +84,10 @@ class Pool:
 
     def stop(self) -> None:
         """At once: a worker's unfinished output is never in the store, and tearing the libraries down is slow."""
-        self.stopped = True
-        for process in self._processes:
+        was_stopped, self.stopped = self.stopped, True
+        for process in self._processes if not was_stopped else ():
             with contextlib.suppress(OSError):
-                process.terminate()
+                os.kill(process.pid, signal.SIGTERM)  # terminate() does nothing in a copy of the process that started it
+
+    def is_alive(self) -> bool:
+        return all(process.poll() is None for process in self._processes)

@@ -25,9 +25,6 @@ class Runner:
     pool: Pool
     show_progress: Callable[[Build], AbstractContextManager[object]]
     passed_on: list[str] = field(default_factory=list)
-    watched: dict[str, list[int] | None] = field(
-        default_factory=dict
-    )  # the files that the last build read, as it saw them
 
     def build(self, names: list[str]) -> Outcome | None:
         """None if the arguments for Snakemake asked for no build, as -n does."""
@@ -46,8 +43,6 @@ class Runner:
                     self.pool.stop()
                     build.conclude(interrupted=True)
                     raise
-                rules = {path: stamp(self.workspace.path(path)) for path in build.read_by_rules}
-                self.watched = rules | build.ledger.snapshot.stamps
                 outcome.ran = ran = ran + outcome.ran
                 if not outcome.overtaken:
                     break

@@ -21,7 +21,7 @@ _PRELOADED = (
     "regmill.present.figures.registry",
 )
 _IDLE_SECONDS = 2
-_KEPT_BYTES = 400_000_000  # an idle copy that holds more makes way for a fresh one
+_KEPT_BYTES = 350_000_000  # an idle copy that holds more makes way for a fresh one
 
 
 def _preload() -> None:
