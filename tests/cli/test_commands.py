@@ -1,5 +1,6 @@
 import json
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -75,7 +76,7 @@ def test_watch_follows_config_data_and_documents_and_survives_a_broken_save(proj
     try:
         wait_for(lambda: shows("80"))
         project.edit("y ~ ${x}", "y ~ ${x} +")
-        wait_for(lambda: "Watching for the next save" in project.read("log"))
+        wait_for(lambda: "found the end" in project.read("log"))
         project.edit("y ~ ${x} +", "y ~ ${x} + c")
         wait_for(lambda: project.number("models.m_b.k") == 3)
         project.data(sample(60))
@@ -93,7 +94,10 @@ def test_a_terminal_gets_a_bar_and_a_pipe_gets_lines(project):
     build = project.configure(sample(), models={"m": {"formula": "y ~ a"}}).start(
         "build", stderr=theirs, env={"TERM": "xterm"}
     )
-    assert build.communicate()[0].startswith("Ran ") and b"\x1b[" in os.read(ours, 10_000)
+    shown = b""
+    while build.poll() is None:  # a terminal that nobody reads fills up
+        shown += os.read(ours, 10_000) if select.select([ours], [], [], 0.1)[0] else b""
+    assert build.communicate()[0].startswith("Ran ") and b"\x1b[" in shown
     project.edit("y ~ a", "y ~ b")
     assert "fit      m: formula changed\n" in project.run("build")
 

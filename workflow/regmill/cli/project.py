@@ -39,7 +39,9 @@ def hand_over(words: list[str], arguments: Namespace) -> int | None:
 
 def _if_current(workspace: Workspace) -> Outcome | None:
     state = read_state(workspace)
-    return Outcome(cached=len(state.in_use), warnings=state.warnings) if state and is_current(workspace, state) else None
+    return (
+        Outcome(cached=len(state.in_use), warnings=state.warnings) if state and is_current(workspace, state) else None
+    )
 
 
 def runner_for(config: str, arguments: Namespace, quiet: bool = False) -> "Runner":

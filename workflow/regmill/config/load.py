@@ -104,7 +104,8 @@ def load_project(text: str, file: str, root: str = ".") -> Project:
 
 def build_validators() -> None:
     """Ahead of time, for a process that will read many configs."""
-    for kind in (Config, *_SECTIONS.values()):
+    Config.model_rebuild()
+    for kind in _SECTIONS.values():
         kind.model_rebuild()
 
 

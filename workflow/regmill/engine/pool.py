@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # The number of threads changes the last digits of a result, and Snakemake already runs one job per core.
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-# Arrow gives back at once what one stage freed. glibc keeps a column's worth, as asking anew costs a sixth of a large fit.
+# Arrow gives back at once what one stage freed. glibc keeps some, as asking anew costs a sixth of a large fit.
 _ALLOCATORS = {"MIMALLOC_PURGE_DELAY": "0", "MALLOC_MMAP_THRESHOLD_": "33000000", "MALLOC_TRIM_THRESHOLD_": "300000000"}
 _KILLED = "its worker was killed, most likely for want of memory. Try fewer --cores, or a smaller model."
 
@@ -87,7 +87,9 @@ class Pool:
         was_stopped, self.stopped = self.stopped, True
         for process in self._processes if not was_stopped else ():
             with contextlib.suppress(OSError):
-                os.kill(process.pid, signal.SIGTERM)  # terminate() does nothing in a copy of the process that started it
+                os.kill(
+                    process.pid, signal.SIGTERM
+                )  # terminate() does nothing in a copy of the process that started it
 
     def is_alive(self) -> bool:
         return all(process.poll() is None for process in self._processes)

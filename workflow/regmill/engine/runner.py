@@ -13,7 +13,6 @@ from regmill.engine.pool import Pool
 from regmill.engine.snakemake_side.command import Call, call_snakemake
 from regmill.engine.state import unchanged
 from regmill.engine.workspace import Workspace
-from regmill.files import stamp
 
 _ATTEMPTS = 3
 _MOST_JOBS = 1500  # in one call, since Snakemake's scheduler looks at every waiting job after each one ends

@@ -150,7 +150,11 @@ class Server:
             status = run_here(words, self.pool)
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             os.closerange(0, 3)
-            report = (status, self.pool.intact and not self.pool.stopped, [one for one in sys.modules if one not in loaded])
+            report = (
+                status,
+                self.pool.intact and not self.pool.stopped,
+                [one for one in sys.modules if one not in loaded],
+            )
             reports.sendall(pickle.dumps(report))
         finally:
             os._exit(0)

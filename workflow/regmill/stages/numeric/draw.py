@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from regmill.analysis.summaries import periods_of
 from regmill.config.time_steps import why_unordered
@@ -20,7 +19,7 @@ from regmill.problems import Problem
 from regmill.records.documents import Figure
 from regmill.records.drawings import DataDrawing, DrawnModel, ModelsDrawing, Picture, StoredModel
 from regmill.stages.numeric.diagnose import OBSERVATIONS
-from regmill.stages.numeric.parquet import read_parquet
+from regmill.stages.numeric.parquet import names_in, read_parquet
 from regmill.stages.numeric.stored_fit import load_fit
 from regmill.stages.numeric.summarise import read_rows
 from regmill.stages.protocol import Product, Remark
@@ -82,7 +81,7 @@ def _subject(model: DrawnModel, stored: StoredModel, picture: Picture) -> Subjec
         choices=picture.choices,
         look=picture.look,
         named_rows=dict(model.named_rows),
-        measures=pq.read_schema(path).names if path else [],
+        measures=list(names_in(path)) if path else [],
         read=read,
         load=lambda: load_fit(stored.fit, model.columns),
     )

@@ -52,7 +52,7 @@ def read_dataset(folder: str, names: Iterable[str], file: str = DATA) -> pd.Data
     A name such as lag(x) is computed here, on all of the dataset's rows.
     """
     path, names = f"{folder}/{file}", list(names)
-    known = dict.fromkeys(user_columns(_names_in(path)))
+    known = dict.fromkeys(user_columns(names_in(path)))
     computed = [Node("name", name) for name in names if unfold(name) and not match_column(name, known)]
     frame = _read_stored(path, [name for name in names if Node("name", name) not in computed], known)
     if computed:
@@ -87,7 +87,7 @@ def context_of(folder: str) -> Context:
 
 
 def _read_stored(path: str, names: list[str], known: dict[str, None]) -> pd.DataFrame:
-    stored, wanted = _names_in(path), {ROW: ROW}
+    stored, wanted = names_in(path), {ROW: ROW}
     for name in names:
         wanted[name] = find_column(name, known)
         if fault_column(wanted[name]) in stored:
@@ -99,11 +99,11 @@ def _read_stored(path: str, names: list[str], known: dict[str, None]) -> pd.Data
 
 # A path in the store names its content, so these cannot go stale.
 @lru_cache(maxsize=8)
-def _names_in(path: str) -> dict[str, None]:
+def names_in(path: str) -> dict[str, None]:
     with _opened(path) as file:
         return dict.fromkeys(pq.read_schema(file).names)
 
 
 @lru_cache(maxsize=2)
 def _whole(path: str) -> dict[str, pd.Series]:
-    return read_parquet(path, list(_names_in(path)))
+    return read_parquet(path, list(names_in(path)))
