@@ -81,7 +81,7 @@ def render(table: Table) -> str:
         lines += [r"\midrule", *(" & ".join(map(_cell, row)) + r" \\" for row in block)]
     lines += [r"\bottomrule", r"\end{tabular}}%"]
     if table.notes:
-        lines += [_NOTES, escape(table.footnote) + r"\par}%"]
+        lines += [_NOTES, escape(table.footnote) + "}%"]
     return "\n".join([*lines, _SHRINK, ""])
 
 
