@@ -160,6 +160,12 @@ def test_an_interaction_gets_a_line_for_each_group_or_at_three_values(of_model):
     assert list(map(slope, moderated.lines)) == pytest.approx(fit.params["a"] + fit.params["a:b"] * at)
 
 
+def test_a_column_outside_the_model_colours_only_the_rows_that_have_it(of_model):
+    frame = sample().assign(g=lambda frame: frame.g.where(frame.index > 9))
+    (figure,) = of_model("y ~ a", {"kind": "scatter", "by": "g"}, frame=frame)
+    assert list(map(len, figure.points)) == list(frame.g.value_counts().sort_index()) and len(figure.lines) == 1
+
+
 @pytest.mark.parametrize("formula", ["y ~ a + state", "y ~ a | state"])
 def test_the_fit_stands_for_no_one_state(of_model, formula):
     frame = sample().assign(state=[f"s{row % 16}" for row in range(80)], y=lambda frame: frame.y + frame.index % 16)

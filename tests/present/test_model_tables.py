@@ -52,9 +52,12 @@ def test_the_other_tables_show_the_models_numbers(built):
     assert {int(row) - 1: float(cells[-1]) for row, cells in read(built, "m/influence").items()} == pytest.approx(
         dict(distances)
     )
-    assert read(built, "m/hypotheses")["h"][1] == f"F(2, 74) = {sm.stats.anova_lm(FIT, typ=2).F['g']:.2f}"
+    assert (
+        read(built, "m/hypotheses")["g_south = 0; g_west = 0"][0]
+        == f"F(2, 74) = {sm.stats.anova_lm(FIT, typ=2).F['g']:.2f}"
+    )
     assert float(read(built, "m/tests")["White"][-1]) == built.number("models.m.tests.white.p")
-    assert float(read(built, "m/simple_slopes")["a"][1]) == built.number(
+    assert float(list(read(built, "m/simple_slopes").values())[1][0]) == built.number(
         "models.m.simple_slopes.a_by_b.at.low.estimate"
     )
     effect = smf.logit("hit ~ a", sample()).fit(disp=0).get_margeff()

@@ -163,13 +163,16 @@ def _by_group(subject: Subject, along: Profile, by: str) -> Sheet:
     else:
         curves = [_curve(subject, along, voice("Fit"), (True, False))]
     sheet, x = _frame(subject, along, curves, by if in_model else None)
-    (panel,), shifts = sheet.panels, np.zeros(len(settings))
+    (panel,), shifts, known = sheet.panels, np.zeros(len(settings)), design.frame[by].notna().to_numpy()
     if along.levels and in_model:
         shifts = (np.arange(len(settings)) - (len(settings) - 1) / 2) * 0.5 / len(settings)
         x = along.observed + (x - along.observed) / len(settings) + shifts @ [one.rows for one in settings]
     for index, setting in enumerate(settings):
         label = "" if in_model else labels[index]
-        panel.points(x[setting.rows], design.outcome[setting.rows], index, label, of=max(len(x), 150))
+        own = setting.rows & known
+        panel.points(x[own], design.outcome[own], index, label, of=max(len(x), 150))
+    if not known.all():
+        sheet.remark(voice("Not shown, for a missing value: {rows}", rows=voice.rows(int((~known).sum()))))
     for index, curve in enumerate(curves):
         _draw(panel, curve, index, shifts[index], skipped=0 if in_model else len(settings))
     if settings[0].level is None:

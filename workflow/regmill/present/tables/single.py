@@ -139,33 +139,34 @@ def simple_slopes(source: Source) -> Table:
     keys = {factor.written: factor_key(factor) for factor in parse_formula(source.fit.model.formula).factors}
     for slopes in source.numbers("simple_slopes", "no interaction of two terms gives it any").values():
         focal, moderator = (source.term_label(keys[slopes[role]]) for role in ("focal", "moderator"))
-        rows: list[Row] = []
+        rows = [[Cell(voice("Slope of {term}", term=focal)), *(Cell() for _ in source.header)]]
         for key, slope in slopes["at"].items():
             value = format_value(slope["value"], None, voice.decimal)
             value = f"{voice(key)} ({value})" if isinstance(slope["value"], float) else value
             where = Cell(voice("{name}: {value}", name=moderator, value=value))
-            rows.append([Cell("" if rows else focal), where, *inference_cells(slope, source.digits, voice)])
+            rows.append([where, *inference_cells(slope, source.digits, voice)])
         blocks.append(rows)
-    return Table([voice("Slope of"), voice("At"), *source.header], blocks, [source.errors_note], text_columns=2)
+    return Table(["", *source.header], blocks, [source.errors_note])
 
 
 def hypotheses(source: Source) -> Table:
     voice, blocks = source.voice, list[list[Row]]([[], []])
     for name, test in source.numbers("hypotheses", "it has nothing under hypotheses:").items():
-        names = [Cell(name), Cell(source.column.hypotheses[name])]
+        text = source.column.hypotheses[name]
+        label = Cell(text if "=" in text else f"{name} = {text}")
         if "estimate" in test:
-            blocks[0].append([*names, *inference_cells(test, source.digits, voice)])
+            blocks[0].append([label, *inference_cells(test, source.digits, voice)])
         elif "df" in test:
             size = source.cell(test.get("f", test.get("chi2")), ".2f").text
             statistic = f"F({test['df']}; {test['df_resid']})" if "f" in test else f"χ²({test['df']})"
             statistic = statistic.replace(";", ",") if voice.decimal == "." else statistic
             blocks[1].append(
-                [*names, Cell(), Cell(), Cell(f"{statistic} = {size}"), source.cell(test["p"], "p"), Cell()]
+                [label, Cell(), Cell(), Cell(f"{statistic} = {size}"), source.cell(test["p"], "p"), Cell()]
             )
-    header = ["", voice("Hypothesis"), *source.header]
-    header[4] = voice("Statistic") if blocks[1] else header[4]
+    header = [voice("Hypothesis"), *source.header]
+    header[3] = voice("Statistic") if blocks[1] else header[3]
     notes = [voice("An equation's estimate is its left side less its right.") if blocks[0] else "", source.errors_note]
-    return Table(header, blocks, notes, text_columns=2)
+    return Table(header, blocks, notes)
 
 
 def tests(source: Source) -> Table:
