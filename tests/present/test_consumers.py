@@ -116,6 +116,8 @@ def lecture(tmp_path_factory):
     project.write("slides/deck.tex", rf"{start}\begin{{document}}{body}\end{{document}}")
     start = '#set page(paper: "presentation-16-9")\n#set text(size: 24pt)\n'
     project.write("slides/deck.typ", start + "= Five\n{{ table t }}\n#pagebreak()\n{{ equation m5 }} $1 + {{ fall }}x$")
+    maths = "$1 + {{ fall }}x + {{< var models.m1.n >}}$"
+    project.write("slides/deck.qmd", "---\nformat: revealjs\n---\n## Five\n\n{{ table t }}\n\n## Fit\n\n" + maths)
     terms = ["a", "b", "c", "spare", "hit"]
     models = {f"m{count}": {"formula": f"I(y * 50) ~ {' + '.join(terms[:count])}"} for count in range(1, 6)}
     models["m1"]["figures"] = ["scatter"]
@@ -125,7 +127,7 @@ def lecture(tmp_path_factory):
         models=models,
         tables={"t": {"models": list(models), "digits": 3, "formats": ["docx"]}},
         numbers={"fall": {"value": "models.m1.n / -160", "format": ".2f"}},
-        documents=["deck.pptx", "slides/deck.tex", "slides/deck.typ"],
+        documents=["deck.pptx", "slides/deck.tex", "slides/deck.typ", "slides/deck.qmd"],
     ).compute()
 
 
@@ -160,3 +162,10 @@ def test_no_cell_wraps_in_word(lecture):
     convert(lecture, "tables/t/table.docx")
     lines = run(lecture, "pdftotext", "-layout", "docx/table.pdf", "-").stdout.splitlines()
     assert any(re.fullmatch(r"\s*Years of schooling(\s+\d+\.\d{3}\*\*\*){5}", line) for line in lines)
+
+
+@needs("quarto")
+def test_quarto_renders_a_filled_copy(lecture):
+    assert (done := run(lecture, "quarto", "render", "results/documents/slides/deck.qmd")).returncode == 0, done.stderr
+    page = lecture.read("results/documents/slides/deck.html")
+    assert r"\(1 - 0.50x + 80\)" in page and re.search(r"font-size:min\(1em,(19|2\d)px\)[^>]*>\s*<table", page)

@@ -32,7 +32,7 @@ def partners_of(design: Design, names: set[str]) -> list[str]:
 
 def usual_grouping(design: Design, name: str) -> str | None:
     """What changes the predictor's slope, few groups first; or a few groups that are the only other predictor."""
-    others = [other for other in design.formula.predictors if other != name]
+    others = [other for other in design.formula.predictors if other not in (name, *design.derived)]
     partners = partners_of(design, {name})
     for other in partners or (others if len(others) == 1 else []):
         if not is_continuous(design, other) and design.frame[other].nunique() <= MOST_GROUPS:

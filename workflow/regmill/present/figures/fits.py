@@ -45,6 +45,12 @@ def _profile(subject: Subject, name: str | None = None) -> Profile:
     return along
 
 
+def _held(subject: Subject, along: Profile) -> list[str]:
+    """The columns that stay put along the fit."""
+    moving = {along.name, *subject.fit.design.moving_with([along.name])}
+    return [name for name in subject.fit.design.formula.inputs if name not in moving]
+
+
 def _curve(subject: Subject, along: Profile, label: str, bands: tuple[bool, bool], **place: Any) -> Curve:
     """`bands` says whether it usually has a confidence and a prediction band."""
     controls = subject.look.controls
@@ -60,11 +66,11 @@ def _frame(
     subject: Subject, along: Profile, curves: list[Curve], varied: str | None = None
 ) -> tuple[Sheet, np.ndarray]:
     """The sheet, and each row's place along x."""
-    sheet, formula = Sheet(subject.look), subject.fit.design.formula
+    sheet = Sheet(subject.look)
     ends = np.concatenate([values for curve in curves for values in curve.values.values()])
     across = Axis(subject.label(along.name), along.observed, levels=along.levels, dates=along.dates)
     sheet.panels[0].frame("", across, Axis(subject.outcome, subject.fit.design.outcome, ends))
-    if set(formula.inputs) - {along.name, varied}:
+    if set(_held(subject, along)) - {varied}:
         sheet.remark(subject.look.voice("The fit has the other predictors at their means"))
     return sheet, along.observed + jitter(len(along.observed)) if along.levels else along.observed
 
@@ -110,7 +116,7 @@ def scatter(subject: Subject) -> Sheet:
         by = find_column(subject.choices.by, list(design.frame)) if subject.choices.by else None
     if by := by or usual_grouping(design, along.name):
         return _by_group(subject, along, by)
-    curve = _curve(subject, along, subject.look.voice("Fit"), (True, design.formula.inputs == [along.name]))
+    curve = _curve(subject, along, subject.look.voice("Fit"), (True, not _held(subject, along)))
     sheet, x = _frame(subject, along, [curve])
     (panel,) = sheet.panels
     panel.points(x, design.outcome)
@@ -134,7 +140,7 @@ def _observed_shares(panel: Panel, subject: Subject, along: Profile) -> None:
 def _own_lines(panel: Panel, subject: Subject, along: Profile) -> None:
     """Of each group that has an effect of its own, where nothing else moves its fit."""
     design = subject.fit.design
-    others = [name for name in design.formula.inputs if name != along.name]
+    others = _held(subject, along)
     if len(others) != 1 or along.levels or design.formula.offsets:
         return
     is_group = others[0] not in design.formula.predictors or design.frame[others[0]].dtype.kind not in "fiM"
@@ -216,7 +222,7 @@ def several_fits(subjects: list[Subject]) -> Sheet:
             along, first = own, subject
         curves.append(curve)
     sheet, x = _frame(first, along, curves)
-    if not sheet.note and any(len(subject.fit.design.formula.inputs) > 1 for subject in subjects):
+    if not sheet.note and any(map(_held, subjects, profiles)):
         sheet.remark(first.look.voice("The fit has the other predictors at their means"))
     (panel,), y = sheet.panels, first.fit.design.outcome
     panel.points(x, y)
