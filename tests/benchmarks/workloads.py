@@ -99,7 +99,7 @@ one_model("logit", SMALL, LARGE, formula=formula(5, "hit"), family="logit")
 one_model("clustered logit", SMALL, LARGE, formula=formula(5, "hit"), family="logit", se={"cluster": "group"})
 one_model("White, 40 predictors", 2000, 100_000, width=40)
 one_model("lasso by cv", SMALL, 100_000, width=40, penalty={"kind": "lasso"}, figures="penalty")
-for kind in sorted(MODEL_FIGURES.keys() - {"penalty"}):
+for kind in sorted({*MODEL_FIGURES, "coefficients"} - {"penalty", "volatility", "random_effects"}):
     one_model(f"figure {kind}", SMALL, 1_000_000, figures=kind)
 search("stepwise, 40 candidates", SMALL, 30_000, width=40)
 search("best subset of 20", SMALL, 30_000, width=20, method="best_subset")
