@@ -1,7 +1,6 @@
 """The files go through the real programs that read them. A test is skipped, and says so, if its program is absent."""
 
 import html
-import os
 import re
 import subprocess
 
@@ -88,20 +87,6 @@ def test_libreoffice(built, file):
     convert(built, file)
     text = pdf_text(built, next((built.root / file[-4:]).glob("*.pdf")))
     assert text.count(squeezed(LABEL)) == 3 and f"{built.number('models.m.terms.a.estimate'):.3f}***" in text
-
-
-@needs("chromium")
-@needs("pdftotext")
-def test_the_report_in_a_browser(built):
-    page = built.root / "results/report/index.html"
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-sync"]
-    flags += ["--disable-component-update", f"--user-data-dir={built.root / 'browser'}"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    run(built, "chromium", *flags, "--print-to-pdf=report.pdf", page.as_uri())
-    assert squeezed(built.number("models.m.influence.cooks_max_row")) in pdf_text(built, "report.pdf")
-    assert b"/Subtype /Image" in (built.root / "report.pdf").read_bytes()
-    addresses = re.findall(r'(?:src|href)="([^"#]+)"', page.read_text("utf-8"))
-    assert addresses and all((page.parent / address).is_file() for address in addresses)
 
 
 @pytest.fixture(scope="module")

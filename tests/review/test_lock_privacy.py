@@ -11,6 +11,10 @@ SECTIONS = {
         "m": {"formula": "y ~ a", "rows": {"boss": "name == 'Person7'"}, "groups": "team"},
         "dummies": {"formula": "y ~ a + firm"},
     },
+    "summaries": {
+        "people": {"columns": ["y", "name", "rank"], "by": "g"},
+        "ranks": {"columns": ["y"], "by": "rank"},
+    },
     "numbers": {"top": {"key": "datasets.d.columns.y.max"}, "gap": {"value": "top - datasets.d.columns.y.mean"}},
     "documents": ["deck.md"],
 }
@@ -20,6 +24,7 @@ def staff(top, row=7):
     frame = sample(90)
     frame.loc[row, "y"] = top
     rows = range(len(frame))
+    frame["rank"] = ["Chief" if i == row else "Clerk" for i in rows]
     return frame.assign(
         name=[f"Person{i}" for i in rows], team=[f"Team{i % 4}" for i in rows], firm=[f"Firm{i % 30}" for i in rows]
     )
@@ -34,7 +39,7 @@ def payroll(project):
 def test_the_lock_file_holds_no_name_and_no_cell(payroll):
     lock = accept(payroll).read(LOCK)
     assert payroll.number("models.m.influence.cooks_max_row") == "Person7"
-    assert [word for word in ("Person", "Team", "Firm", "187654", '"gap"', '"min"') if word in lock] == []
+    assert [word for word in ("Person", "Team", "Firm", "Chief", "187654", '"gap"', '"min"') if word in lock] == []
     assert '"cooks_max"' in lock and '"estimate"' in lock
 
 

@@ -24,5 +24,6 @@ def run(arguments: Namespace) -> int:
         for finding in mistakes(ledger, Path.cwd()):
             if finding.failure:
                 print(for_terminal(f"warning: `regmill check` will still fail: {finding.failure}"), file=sys.stderr)
+    bring_up_to_date(config, arguments, quiet=True)  # the report lists what is not accepted
     print(f"What the documents show today is accepted. Commit {lock_path(config)}.")
     return 0

@@ -2,19 +2,25 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 from regmill.cli.output import print_problems
 from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
 from regmill.engine.ledger import Ledger
 from regmill.present.formats.plain import escape
-from regmill.present.keys import flatten, resolve
+from regmill.present.keys import UnknownKey, flatten, resolve
 from regmill.present.number_text import format_value
 from regmill.problems import Problem, UsageError, suggest
+from regmill.records.documents import Figure
 from regmill.records.models import Described
+from regmill.review.key_search import near_keys
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import NotReady
 from regmill.stages.tables import Tables
+
+_MOST_NEAR = 12
 
 
 def run(arguments: Namespace) -> int:
@@ -22,7 +28,9 @@ def run(arguments: Namespace) -> int:
     outcome = bring_up_to_date(config, arguments, quiet=True)
     with built_ledger(config) as ledger:
         try:
-            print(_texts(ledger, arguments.name) or _numbers(ledger, arguments.name))
+            print(
+                _texts(ledger, arguments.name) or _figures(ledger, arguments.name) or _numbers(ledger, arguments.name)
+            )
             return 0
         except NotReady:
             print_problems(outcome)
@@ -42,19 +50,42 @@ def _texts(ledger: Ledger, name: str) -> str:
     return "\n".join(file.read_text("utf-8") for file in files).rstrip()
 
 
+def _figures(ledger: Ledger, name: str) -> str:
+    tasks = [task for task in ledger.steps if ledger.stage(task).record is Figure and task.name == name]
+    results = ledger.project.config.results
+    return "\n".join(f"{results}/{ledger.steps[task].folder}/{ledger.record(task).file}" for task in tasks)
+
+
 def _numbers(ledger: Ledger, key: str) -> str:
     numbers = Numbers.of(ledger)
-    if "." not in key and key not in (*numbers.config.numbers, *numbers.tree):
-        names = dict.fromkeys([*(task.name for task in ledger.steps if task.section), *numbers.config.numbers])
-        raise Problem(f"{ledger.project.file} has nothing named '{key}'. {suggest(key, names)}")
     try:
         value, format = numbers.value(key), numbers.format_of(key)
         return escape(format_value(value, format, numbers.config.decimal) if format else _exact(value))
     except Problem:
         group = numbers.tree
-        for part in resolve(numbers.tree, key):
-            group = group[part]
-        return "\n".join(escape(f"{own}  {_exact(value)}") for own, value in flatten(group, f"{key}."))
+        try:
+            for part in resolve(numbers.tree, key):
+                group = group[part]
+        except UnknownKey as unknown:
+            raise Problem(_help_to_find(key, unknown, numbers)) from None
+        return _listed(flatten(group, f"{key}.") if isinstance(group, dict) else [(key, group)])
+
+
+def _help_to_find(key: str, unknown: UnknownKey, numbers: Numbers) -> str:
+    project, message = numbers.view.project, unknown.message
+    if "." not in key:
+        names = [*(task.name for task in numbers.view.steps if task.section), *project.config.numbers, *project.grids]
+        message = f"{project.file} has nothing named '{key}'. {suggest(key, names)}"
+        if get_close_matches(key, names, cutoff=0.8):
+            return message
+    if not (near := near_keys(key, numbers.tree)):
+        return message
+    more = f"\nand {len(near) - _MOST_NEAR:,} more. Add a word to narrow them." if len(near) > _MOST_NEAR else ""
+    return f"'{key}' is no name and no whole key. These are near:\n{_listed(near[:_MOST_NEAR], '  ')}{more}"
+
+
+def _listed(numbers: Iterable[tuple[str, object]], indent: str = "") -> str:
+    return "\n".join(escape(f"{indent}{key}  {_exact(value)}") for key, value in numbers)
 
 
 def _exact(value: object) -> str:

@@ -9,6 +9,7 @@ from argparse import Namespace
 from regmill.cli import build
 from regmill.cli.output import print_refusal
 from regmill.cli.project import hand_over
+from regmill.cli.report_server import ReportServer
 from regmill.cli.warm import address
 from regmill.cli.warm.client import keep_warm
 from regmill.engine.state import is_current, read_state
@@ -26,14 +27,17 @@ def run(arguments: Namespace) -> int:
     workspace = find_workspace(arguments.config, os.getcwd())
     os.chdir(workspace.root)
     vars(arguments).update(command="build", config=workspace.config, names=[], dry_run=False, json=False)
+    server = ReportServer()
+    print(f"The report is at {server.address}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:
             began, before = time.monotonic(), _stamps(workspace)
-            if _build(workspace, arguments) == 130:
+            if (status := _build(workspace, arguments)) == 130:
                 return 0
-            print(f"{time.monotonic() - began:.2f} s. Watching; Ctrl-C ends.")
             now, state = _stamps(workspace), read_state(workspace)
+            server.announce(workspace.path(state.results) if state else None, refused=status == 2)
+            print(f"{time.monotonic() - began:.2f} s. Watching; Ctrl-C ends.")
             # The user's rules change files too, so a difference from before is no save if all is current.
             _await_save(workspace, now if state and is_current(workspace, state) else now | before)
     except KeyboardInterrupt:

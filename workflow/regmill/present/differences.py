@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from regmill.records.lock import Content, Difference, Grid, Printed
+from regmill.problems import listing
+from regmill.records.lock import Cause, Content, Difference, Drawn, Grid, Printed
 
 _NUMBER = re.compile(r"(-?\d+(?:[.,\u202f]\d+)*(?:e[-+]\d+)?)")
+_PARTS_OF_A_FIGURE = {"line": "lines", "area": "bands or bars", "text": "labels", "words": "titles", "style": "styling"}
 _NOTHING = "(none)"
 _ZERO = re.compile(r"-?[0.,]+|.*e-[1-9]\d+")  # what is left of a sum that should cancel
 
@@ -21,7 +23,18 @@ def difference(old: Content, new: Content) -> Difference | None:
         return Difference([_beside(old.text, new.text)])
     if isinstance(old, Grid) and isinstance(new, Grid) and old.rows:
         return _of_tables(old, new)
-    return Difference(["the file is another"])
+    if isinstance(old, Drawn) and isinstance(new, Drawn):
+        parts = [_PARTS_OF_A_FIGURE.get(part, part) for part in new.plotted.changes_from(old.plotted)]
+        return Difference([f"it has other {', '.join(parts)}"]) if parts else None
+    return Difference(["the file has changed"])
+
+
+def summed_up(causes: Iterable[Cause]) -> str:
+    """Such as 'the values of age, wage; the formula of m'."""
+    names: dict[str, dict[str, None]] = {}
+    for what, name in causes:
+        names.setdefault(what, {})[name] = None
+    return "; ".join(f"{what} {listing(own)}".strip() for what, own in names.items())
 
 
 def only_last_digits(old: Content, new: Content) -> bool:

@@ -1,8 +1,10 @@
 """What a lock file holds, and what has changed since it was written."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
+
+from regmill.records.plotted import Plotted
 
 FORMAT = 2
 
@@ -18,13 +20,17 @@ class Grid(Struct, frozen=True, tag="table"):
     notes: list[str] = []
 
 
+class Drawn(Struct, frozen=True, tag="figure"):
+    plotted: Plotted
+
+
 class Copied(Struct, frozen=True, tag="file"):
     """A file that is known only by its bytes, such as a figure of the user's own."""
 
     checksum: str
 
 
-Content = Printed | Grid | Copied
+Content = Printed | Grid | Drawn | Copied
 
 
 class Slide(Struct, frozen=True):
@@ -53,6 +59,11 @@ class Difference(Struct, frozen=True):
     rows: list[list[str]] = []  # of a table: its headings, then the rows in which a cell changed
 
 
+class Cause(NamedTuple):
+    what: str  # such as 'the formula of'
+    name: str = ""
+
+
 class Change(Struct, frozen=True):
     """Something that a reader of a document would see."""
 
@@ -61,5 +72,5 @@ class Change(Struct, frozen=True):
     title: str  # of the slide
     name: str  # as the document writes it
     difference: Difference
-    causes: list[str]
+    causes: list[Cause]
     entry: str = ""  # 'section.name'

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from regmill.problems import counted, listing
+from regmill.present.differences import summed_up
+from regmill.problems import listing
 from regmill.review.claims import check_claims
 from regmill.review.drift import check_drift
 from regmill.review.finding import Finding
@@ -28,7 +29,7 @@ def since_accept(view: View) -> tuple[list[Finding], list[str]]:
     drift, causes = check_drift(since)
     causes = [*(cause for change in since.changes for cause in change.causes), *causes]
     if causes:
-        notes.append(f"Changed since `regmill accept`: {'; '.join(_first(causes))}.")
+        notes.append(f"Changed since `regmill accept`: {summed_up(causes)}.")
         notes.append("Review what changed, then run `regmill accept`.")
     if lock.format == 1:
         notes.append(
@@ -41,8 +42,3 @@ def since_accept(view: View) -> tuple[list[Finding], list[str]]:
     if unguarded := [*results, *sorted(shown - set(lock.shown) - {change.name for change in since.changes})]:
         notes.append(f"New since `regmill accept`, and not guarded until the next: {listing(unguarded)}.")
     return [*check_slides(since), drift], notes
-
-
-def _first(causes: list[str], most: int = 8) -> list[str]:
-    distinct = list(dict.fromkeys(causes))
-    return distinct[:most] + ([f"and {counted(len(distinct) - most, 'other')}"] if len(distinct) > most else [])

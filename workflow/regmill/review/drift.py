@@ -5,6 +5,7 @@ from typing import Any
 from regmill.present.number_text import format_value
 from regmill.privacy import private
 from regmill.problems import counted, listing
+from regmill.records.lock import Cause
 from regmill.review.finding import Finding
 from regmill.stages.since_accept.changes import SinceAccept
 from regmill.stages.since_accept.moves import Move
@@ -13,7 +14,7 @@ from regmill.stages.since_accept.private_keys import PrivateKeys
 _MOST_ENTRIES = 8
 
 
-def check_drift(since: SinceAccept) -> tuple[Finding, list[str]]:
+def check_drift(since: SinceAccept) -> tuple[Finding, list[Cause]]:
     """The finding, and its causes."""
     reported = {(change.document, change.name) for change in since.changes}
     shown = {one.key for found in since.shown.values() for one in found if (one.document, one.name) in reported}

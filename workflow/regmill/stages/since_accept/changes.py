@@ -8,7 +8,7 @@ from regmill.present.differences import difference, only_last_digits
 from regmill.present.keys import look_up
 from regmill.present.number_text import format_value
 from regmill.problems import Problem
-from regmill.records.lock import Change, Content, Difference, Grid, Lock, Printed
+from regmill.records.lock import Cause, Change, Content, Difference, Grid, Lock, Printed
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import View
 from regmill.stages.since_accept.causes import Causes
@@ -27,7 +27,7 @@ class SinceAccept:
         showings = Showings(view)
         self.shown = {path: showings.of(path) for path in view.project.config.documents}
         self._moves: dict[str, list[Move]] = {}
-        self._causes: dict[tuple[str, bool], list[str]] = {}
+        self._causes: dict[tuple[str, bool], list[Cause]] = {}
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -37,11 +37,12 @@ class SinceAccept:
             for one in showings:
                 if differs := self._difference(one, former.get(one.name)):
                     causes = self.causes_of(one.entry, looks_too=True)
-                    causes = causes or [f"{former[one.name]} renamed" if one.name in former else self.causes.otherwise]
+                    renamed = [Cause("what stands for", former[one.name])] if one.name in former else []
+                    causes = [*renamed, *causes] or [self.causes.otherwise]
                     found.append(Change(one.document, one.place, one.title, one.name, differs, causes, one.entry))
         return found
 
-    def causes_of(self, entry: str, looks_too: bool = False) -> list[str]:
+    def causes_of(self, entry: str, looks_too: bool = False) -> list[Cause]:
         if (entry, looks_too) not in self._causes:
             self._causes[entry, looks_too] = self.causes.of(entry, looks_too)
         return self._causes[entry, looks_too]

@@ -74,7 +74,7 @@ class Origins:
     def _settings(self, entry: str) -> Json:
         section, _, name = entry.partition(".")
         if entry == PROJECT:
-            whole = [key for key, value in self.config if not isinstance(value, dict | list)]
+            whole = [key for key, value in self.config if key == "words" or not isinstance(value, dict | list)]
             return self.config.model_dump(include=set(whole) - _WHEREABOUTS, exclude_defaults=True, warnings=False)
         given: Any = (
             self.view.project.model(name) if section == "models" else getattr(self.config, section, {}).get(name)

@@ -69,7 +69,11 @@ class PrivateKeys:
 
     def _are_names(self, path: Sequence[str], name: str, levels: Any) -> bool:
         """Of the groups of a summary, or the levels of one of its columns."""
-        if path[0] != "summaries" or name not in ("groups", "levels"):
+        if path[0] != "summaries":
+            return False
+        if path[-1] in ("groups", "levels"):  # a level that one row has is that row's cell
+            return all(one.get("n") in (0, 1) for one in levels.get("columns", {"": levels}).values())
+        if name not in ("groups", "levels"):
             return False
         summary = getattr(self.config, path[0])[path[1]]
         column = summary.by if name == "groups" else path[-1]

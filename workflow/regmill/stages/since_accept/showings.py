@@ -10,7 +10,7 @@ from regmill.present.keys import resolve
 from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
 from regmill.records.documents import Figure, Use
-from regmill.records.lock import Content, Copied, Grid, Printed
+from regmill.records.lock import Content, Copied, Drawn, Grid, Printed
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import AnyTask, NotReady, View
 from regmill.stages.render import ShownEquation, ShownNumber, ShownTable, shown_by
@@ -95,7 +95,8 @@ class Showings:
         return Copied(self.view.files(task)[file]) if suffix == ".txt" else None
 
     def _picture(self, task: AnyTask) -> Content:
-        return Copied(self.view.files(task)[self.view.record(task).file])
+        figure: Figure = self.view.record(task)
+        return Drawn(figure.plotted) if figure.plotted else Copied(self.view.files(task)[figure.file])
 
     @cached_property
     def _by_folder(self) -> dict[str, list[AnyTask]]:

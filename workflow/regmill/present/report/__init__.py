@@ -1,0 +1,1 @@
+"""One HTML page for a whole project. It needs no network and no server."""
