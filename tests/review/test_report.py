@@ -181,6 +181,14 @@ def test_the_server_gives_only_results_and_only_to_this_machine(built):
         server.shutdown()
 
 
+def test_spacing_and_prose_do_not_change_it(project):
+    project.write("deck.md", "{{ models.m.n }}")
+    accept(project.configure(sample(), models={"m": {"formula": "y ~ a + b"}}, documents=["deck.md"])).compute()
+    project.edit("y ~ a + b", "y~a+b")
+    project.write("deck.md", "Other words\n\n{{ models.m.n }}")
+    assert set(project.build()) == {("render", "deck.md")}
+
+
 def test_a_partial_build_leaves_a_report_that_says_so(project):
     project.configure(sample(), models={"grid": MODELS["grid"]}).compute().data(sample(60))
     project.run("build", "grid_a")

@@ -9,6 +9,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from regmill.config.formula import parse_formula
 from regmill.config.load import Project
 from regmill.files import checksum
 from regmill.present.number_text import format_value
@@ -89,7 +90,9 @@ def _about(project: Project, section: str, name: str) -> str:
     given = given.get(name) if isinstance(given, dict) else given
     if url := getattr(given, "url", None):
         return public_address(url)
-    keys = ("path", "statsmodels", "formula", "models", "key", "value", "kind", "dataset")
+    if formula := getattr(given, "formula", None):
+        return parse_formula(formula).text
+    keys = ("path", "statsmodels", "models", "key", "value", "kind", "dataset")
     found = given if isinstance(given, str) else next(filter(None, (getattr(given, key, None) for key in keys)), "")
     return listing(found) if isinstance(found, list) else str(found)
 
