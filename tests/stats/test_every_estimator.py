@@ -165,17 +165,20 @@ def test_no_result_depends_on_units(project):
     assert found == pytest.approx(expected, rel=2e-4, abs=1e-6)
 
 
-def test_leaving_out_the_worst_row_or_group_equals_a_real_refit(project):
+@pytest.mark.parametrize("groups", ["unit", "part"])
+def test_leaving_out_the_worst_row_or_group_equals_a_real_refit(project, groups):
     able = {name: model for name, model in MODELS.items() if Offer.REFITS in Model(**model).kind.offers}
-    project.data(FRAME.assign(row=np.arange(1, len(FRAME) + 1)))
-    found = compute(project, {"models": {name: model | {"groups": "school"} for name, model in able.items()}}).numbers[
+    project.data(
+        FRAME.assign(row=np.arange(1, len(FRAME) + 1), part=(FRAME.day > 310).astype(int) * (FRAME.day % 2 + 1))
+    )
+    found = compute(project, {"models": {name: model | {"groups": groups} for name, model in able.items()}}).numbers[
         "models"
     ]
     refits = {}
     for name, model in able.items():
         conditions = {
             "row": f"row == {found[name]['without_row']['row']}",
-            "group": f"school == '{found[name]['without_group']['group']}'",
+            "group": f"{groups} == {found[name]['without_group']['group']}",
         }
         refits |= {
             f"{name}-{kind}": model | {"exclude": [{"where": where, "reason": "test"}]}

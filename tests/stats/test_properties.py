@@ -79,6 +79,19 @@ def test_changing_units_changes_no_test(project, seed):
     assert unit_free(rescaled) == pytest.approx(unit_free(frame), rel=1e-6)
 
 
+@pytest.mark.parametrize("formula", ["y ~ I(a + 1e6) + b + C(level)", "y ~ 0 + C(level) + b", "y ~ a + b + g"])
+def test_the_quick_factorisations_of_large_designs_equal_householders(formula, monkeypatch):
+    def results():
+        fit = fitted(frame, formula, weighted=True)
+        return [fit.estimate.coefficients, fit.errors, fit.leverage, measure_influence(fit).dfbetas[:, :5].ravel()]
+
+    frame = sample(9000).assign(level=np.arange(9000) % 120, b=lambda rows: rows.a + rows.b / 100)
+    quick = results()
+    monkeypatch.setattr("regmill.estimators.basis._WIDE", np.inf)
+    monkeypatch.setattr("regmill.estimators.basis._SMALL_CELLS", np.inf)
+    assert np.concatenate(quick) == pytest.approx(np.concatenate(results()), rel=1e-7, abs=1e-10)
+
+
 def test_a_partial_residual_has_the_slope_at_the_moderators_mean():
     frame = sample()
     fit = fitted(frame, "y ~ a * b")

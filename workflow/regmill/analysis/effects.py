@@ -82,11 +82,7 @@ def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
     def mean_at(linear: np.ndarray, columns: list[int], change: np.ndarray) -> np.ndarray:
         """The mean outcome and its gradient, where some columns of the design have changed."""
         slope = shares * fit.slope(linear)
-        if fit.effects:  # they follow the coefficients, so only what they leave of the columns counts
-            gradient = (slope / fit.root_information.clip(1e-150)) @ fit.basis.q
-        else:
-            gradient = fit.directions(slope @ design.matrix)
-        gradient += slope @ change @ fit.basis.t[columns]
+        gradient = fit.along_design(slope) + slope @ change @ fit.basis.t[columns]
         return np.concatenate([[shares @ fit.mean(linear)], gradient, shares @ fit.ancillary_slopes(linear)])
 
     def average(name: str, values: Any) -> np.ndarray:
@@ -95,7 +91,7 @@ def average_marginal_effects(fit: Fit) -> dict[str, dict[str, float]]:
         columns = [at for at, own in enumerate(design.columns) if moved & {*names_in(one.factor for one in own)}]
         rows = design.following(design.frame.assign(**{name: values}), [name])
         changed = design.encode(design.values_for(rows), fit.n, columns)
-        changed -= design.matrix[:, columns]
+        changed -= design.encode(design.values, fit.n, columns)
         return mean_at(fit.linear + changed @ fit.estimate.coefficients[columns], columns, changed)
 
     @cache

@@ -51,8 +51,10 @@ def ancillary_table(fit: Fit) -> dict[str, dict[str, float]]:
 
 
 def overall_test(fit: Fit) -> dict[str, Any]:
-    tested = list(range(fit.design.formula.intercept, fit.k))
-    return _f_test(fit, _wald(fit, np.eye(fit.k)[:, tested]), len(tested))
+    tested = slice(int(fit.design.formula.intercept), None)
+    covariance = fit.covariance[: fit.k, : fit.k]
+    statistic = wald(fit.estimate.on_basis[tested], covariance[tested, tested], np.trace(covariance))
+    return _f_test(fit, statistic, fit.k - tested.start)
 
 
 def type_two_anova(fit: Fit) -> dict[str, dict[str, Any]]:

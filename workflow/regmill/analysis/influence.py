@@ -44,7 +44,7 @@ def measure_influence(fit: Fit) -> Influence:
                 studentized /= sigma_without
         spare *= fit.dispersion * (fit.k + fit.absorbed)
         cooks, scaled = np.divide(pulled, spare, out=pulled), np.divide(deleted, sigma_without, out=deleted)
-        dfbetas = (t / np.linalg.norm(t, axis=1, keepdims=True)) @ fit.basis.q.T
+        dfbetas = fit.basis.along(t / np.linalg.norm(t, axis=1, keepdims=True))
         dfbetas *= scaled
     return Influence(standardized, studentized, cooks, scaled * np.sqrt(leverage), dfbetas)
 

@@ -5,6 +5,7 @@ and mapped back. Leverages, sandwiches and leave-one-out measures all take their
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -19,6 +20,7 @@ INDEPENDENT = 1e-10
 _INDEPENDENT_OF_EFFECTS = 1e-7  # they are swept out by iteration
 _CONSTANT = 1e-13
 _SMALL_CELLS = 40_000
+_WIDE = 100  # columns
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Basis:
     q: np.ndarray
     r: np.ndarray
     t: np.ndarray
+    factors: tuple[Any, np.ndarray] | None = None  # a sparse matrix and a square one, whose product is q
+
+    def along(self, directions: np.ndarray) -> np.ndarray:
+        """Each row of q along each direction: directions by rows."""
+        if self.factors is None:
+            return directions @ self.q.T
+        return (self.factors[0] @ (self.factors[1] @ directions.T)).T
 
 
 def standardise(
@@ -52,11 +61,13 @@ def standardise(
 
 def orthonormalise(design: Design, weights: np.ndarray | None, effects: Effects | None = None) -> Basis:
     """Of what the absorbed effects leave of the columns."""
-    matrix = design.encode(design.values, len(design.frame))
-    rows, k = matrix.shape
+    rows, k = len(design.frame), len(design.columns)
     if rows <= (wanted := k + (effects.parameters if effects else 0)):
         what = counted(wanted, "coefficient") + (", absorbed ones included" if effects else "")
         raise Problem(f"{counted(rows, 'usable row')} cannot support {what}. Use fewer terms.")
+    if k > _WIDE and not effects and (basis := _of_dummies(design, weights)):
+        return basis
+    matrix = design.encode(design.values, rows)
     if effects:
         _sweep(design, matrix, effects)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -66,10 +77,40 @@ def orthonormalise(design: Design, weights: np.ndarray | None, effects: Effects 
     q, r = factorise(columns)
     if len(dependent := np.flatnonzero(np.abs(np.diag(r)) < (_INDEPENDENT_OF_EFFECTS if effects else INDEPENDENT))):
         raise _collinear(design, r, int(dependent[0]))
-    t = invert_triangle(r) / lengths[:, None]
-    t[0] -= means @ t
-    r = r * lengths
-    return Basis(q, r + np.outer(r[:, 0], means), t)
+    return _uncentred(q, r * lengths, invert_triangle(r) / lengths[:, None], means)
+
+
+def _uncentred(q: np.ndarray, r: np.ndarray, t: np.ndarray, means: np.ndarray, factors: Any = None) -> Basis:
+    return Basis(q, r + np.outer(r[:, 0], means), np.vstack([t[0] - means @ t, t[1:]]), factors)
+
+
+def _of_dummies(design: Design, weights: np.ndarray | None) -> Basis | None:
+    """Through a sparse matrix, for a design that is mostly zeros. None if it is not, or if that loses precision."""
+    from scipy import sparse
+
+    rows, means, places, values = len(design.frame), np.zeros(len(design.columns)), [], []
+    for at in range(len(means)):
+        column = design.encode(design.values, rows, [at])[:, 0]
+        if at and design.formula.intercept and np.count_nonzero(column) > rows / 2:
+            means[at] = column.mean()
+            column -= means[at]
+        places.append(np.flatnonzero(column != 0))
+        values.append(column[places[-1]] * (1 if weights is None else np.sqrt(weights[places[-1]])))
+        if at % 20 == 0 and sum(map(len, places)) > rows * len(means) / 8:
+            return None
+    starts = np.cumsum([0, *map(len, places)])
+    matrix = sparse.csc_array((np.concatenate(values), np.concatenate(places), starts), (rows, len(means))).tocsr()
+    with np.errstate(all="ignore"):
+        gram = (matrix.T @ matrix).toarray()
+        lengths = np.sqrt(np.diag(gram))
+        r, failed = scipy.linalg.lapack.dpotrf(gram / lengths / lengths[:, None])
+    if failed or not np.diag(r).min() > 1e-4:
+        return None
+    t = np.ascontiguousarray(invert_triangle(r) / lengths[:, None])
+    probe = np.cos(np.arange(len(t)))
+    if np.abs(matrix @ (t @ probe) @ matrix @ t - probe).max() > 1e-9:
+        return None
+    return _uncentred(matrix @ t, r * lengths, t, means, (matrix, t))
 
 
 def _sweep(design: Design, matrix: np.ndarray, effects: Effects) -> None:
@@ -102,7 +143,7 @@ def factorise(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def invert_triangle(r: np.ndarray) -> np.ndarray:
-    return scipy.linalg.solve_triangular(r, np.eye(len(r)), check_finite=False)
+    return scipy.linalg.lapack.dtrtri(r)[0]
 
 
 def _times_triangle(columns: np.ndarray, triangle: np.ndarray) -> np.ndarray:

@@ -44,20 +44,16 @@ class Binary(Generalised):
         return linear * np.nan, linear * np.nan
 
     @cached_property
-    def _log_probabilities(self) -> np.ndarray:
-        """Of what each row has."""
-        return self.likelihood.kernel(self.design.outcome, self.linear)
+    def deviance_residuals(self) -> np.ndarray:
+        return self.sides() * np.sqrt(-2 * self.rows.weigh(self.likelihood.kernel(self.design.outcome, self.linear)))
 
     @cached_property
     def pearson(self) -> np.ndarray:
-        return self.sides() * np.sqrt(np.expm1(-self._log_probabilities.clip(-700))) * self.rows.root_weights
-
-    @cached_property
-    def deviance_residuals(self) -> np.ndarray:
-        return self.sides() * np.sqrt(-2 * self._log_probabilities) * self.rows.root_weights
+        surprise = (self.deviance_residuals / self.rows.root_weights) ** 2 / 2  # minus the log of the probability
+        return self.sides() * np.sqrt(self.rows.weigh(np.expm1(surprise.clip(max=700))))
 
     def measures(self) -> Numbers:
-        loglik = self.rows.total(self._log_probabilities)
+        loglik = -self.deviance / 2
         null = self.rows.total(self.likelihood.kernel(self.design.outcome, self.null_linear(self.likelihood)))
         tested = self.k - self.design.formula.intercept
         numbers = {"loglik": loglik, "deviance": -2 * loglik, "pseudo_r2": 1 - loglik / null}

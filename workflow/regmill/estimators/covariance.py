@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.linalg
 from scipy import special
 from statsmodels.stats import sandwich_covariance
 
@@ -99,10 +100,13 @@ def wald(estimate: np.ndarray, covariance: np.ndarray, size: float | None = None
     Its parts must be on one scale, of which `size` is a variance. statsmodels' wald_test works in the coefficients'
     own units, where it loses rank.
     """
-    variances, axes = np.linalg.eigh(covariance)
-    if not len(variances) or variances[0] <= 1e-12 * (np.trace(covariance) if size is None else size):
+    least = 1e-12 * (np.trace(covariance) if size is None else size)
+    if not len(estimate) or not least > 0:
         return np.nan
-    return float(((estimate @ axes) ** 2 / variances).sum())
+    root, order, rank, _ = scipy.linalg.lapack.dpstrf(covariance, tol=least)
+    if rank < len(estimate) or root[0, 0] ** 2 <= least:
+        return np.nan
+    return float(np.square(scipy.linalg.solve_triangular(root, estimate[order - 1], "T", check_finite=False)).sum())
 
 
 def f_test(statistic: float, df: int, residual_df: float | None) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from regmill.records.models import Coefficient, Part
 Values = dict[Node, np.ndarray]  # per factor: its numbers, its basis, or its level codes (-1 for an unseen level)
 _YES = {"yes", "y", "true", "oui", "ja", "si", "sí", "success"}
 _NO = {"no", "n", "false", "non", "nein", "none", "failure"}
+_BLOCK_CELLS = 100_000
 _SPREAD = 1e120  # an outcome must vary by less than this, and by more than its inverse, for its squares to be numbers
 
 
@@ -103,6 +104,15 @@ class Design:
         if self.levels and values is not self.values:
             matrix[self.unseen(values, count)] = np.nan
         return matrix
+
+    def times(self, coefficients: np.ndarray) -> np.ndarray:
+        """The matrix times coefficients, a block of columns at a time, so that it need not be held."""
+        rows, total = len(self.frame), np.zeros(len(self.frame))
+        step = max(1, _BLOCK_CELLS // rows)
+        for start in range(0, len(coefficients), step):
+            block = list(range(len(coefficients))[start : start + step])
+            total += self.encode(self.values, rows, block) @ coefficients[block]
+        return total
 
     def _share(self, member: Member, values: Values) -> np.ndarray:
         own = values[member.factor]

@@ -203,11 +203,11 @@ class Fit(ABC):
     @cached_property
     def index(self) -> np.ndarray:
         """The predictors' part of the linear predictor."""
-        return self.design.matrix @ self.estimate.coefficients
+        return self.design.times(self.estimate.coefficients)
 
     @cached_property
     def linear(self) -> np.ndarray:
-        return self.index + self.rows.offset
+        return self.index + self.rows.offset if self.design.formula.offsets else self.index
 
     @cached_property
     def shift(self) -> Any:
@@ -234,6 +234,10 @@ class Fit(ABC):
         codes = self.model.absorbed_codes(frame)
         unseen = np.logical_or.reduce([own < 0 for own in codes])
         return Points(np.where(unseen, np.nan, linear + self.effects.at(self.effect_levels, codes)), directions, np.nan)
+
+    def along_design(self, weights: np.ndarray) -> np.ndarray:
+        """How a weighted sum of the rows' linear predictors changes along the basis, as any absorbed effects follow."""
+        return self.directions(weights @ self.rows.within(self.design.matrix))
 
     def directions(self, matrix: np.ndarray) -> np.ndarray:
         """Combinations of the coefficients, as combinations of those on the basis."""

@@ -16,6 +16,8 @@ from regmill.estimators.newton import Likelihood, climb
 from regmill.estimators.separation import refuse_separation
 from regmill.problems import Problem, counted
 
+_MANY_ROWS = 300
+
 
 class Generalised(Fit):
     likelihood: Likelihood
@@ -70,6 +72,30 @@ class Generalised(Fit):
         if not optimum.converged:
             raise Problem(f"the {self.model.spec.estimator} fit did not converge. Look for extreme values.")
 
+    def without(self, left_out: np.ndarray) -> np.ndarray:
+        """Few rows of many barely move the information, so steps on the basis itself do, and nothing is copied."""
+        q, root = self.basis.q, self.root_information
+        lost = q[left_out].T @ q[left_out]
+        moves_much = self.n < _MANY_ROWS or np.trace(lost) > 0.5 or (self.effects and len(left_out) == 1)
+        if moves_much or len(self.optimum.others) or root.min() < 1e-6 * root.max():
+            return super().without(left_out)
+        inverse, linear, total = np.linalg.inv(np.eye(self.k) - lost), self.linear.copy(), np.zeros(self.k)
+        with np.errstate(all="ignore"):
+            for step in range(15):
+                pull = self.rows.weigh(self.likelihood.derivatives(self.design.outcome, linear)[0])
+                pull[left_out] = 0
+                pull /= root
+                total += (change := inverse @ (pull @ q))
+                if step and np.abs(change).max() < 1e-8 * np.sqrt(self.pearson_dispersion):
+                    return self.estimate.coefficients + self.basis.t @ total
+                if self.effects:
+                    linear += self.effects.at(self.effects.solve(pull / root, roughly=True))
+                linear += np.divide(q @ change, root, out=pull)
+        return super().without(left_out)
+
+    def along_design(self, weights: np.ndarray) -> np.ndarray:
+        return (weights / self.root_information.clip(1e-150)) @ self.basis.q
+
     @cached_property
     def unweighted_effects(self) -> Effects | None:
         effects = self.rows.effects
@@ -77,10 +103,10 @@ class Generalised(Fit):
 
     @cached_property
     def linear(self) -> np.ndarray:
-        linear = self.index + self.rows.offset
+        linear = self.index + self.rows.offset if self.design.formula.offsets else self.index
         return linear + self.rows.effects.at(self.estimate.nuisance) if self.rows.effects else linear
 
-    @cached_property
+    @property
     def _weights(self) -> np.ndarray:
         return self.rows.weigh(self.information(self.linear))
 

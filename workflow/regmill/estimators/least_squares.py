@@ -63,14 +63,14 @@ class LeastSquares(Projection):
         return Estimate(self.basis.t @ self._result.params, self._result.params)
 
     def without(self, left_out: np.ndarray) -> np.ndarray:
+        if len(left_out) == 1 and not self.effects and (spare := 1 - self.leverage[row := left_out[0]]) > 1e-10:
+            return self.estimate.coefficients - self.basis.t @ self.basis.q[row] * (self.pearson[row] / spare)
         lost = self.lost_products([self.basis.q, self.pearson], left_out)
         return self.shifted(np.eye(self.k) - lost[:-1, :-1], -lost[-1, :-1])
 
     @cached_property
     def index(self) -> np.ndarray:
-        if self.effects is None:
-            return self.linear
-        return self.design.encode(self.design.values, self.n) @ self.estimate.coefficients
+        return self.design.times(self.estimate.coefficients) if self.effects else self.linear
 
     @cached_property
     def linear(self) -> np.ndarray:
