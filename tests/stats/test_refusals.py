@@ -72,6 +72,7 @@ def shared(tmp_path_factory):
         ("r ~ x", {"variance": {"arch": 1}}, "Add order_by"),
         ("r ~ x", {"variance": {"arch": 1}, "order_by": "year"}, "year repeats"),
         ("calm ~ 1", {"variance": {"garch": [1, 1]}, "order_by": "day"}, "not identified"),
+        ("fixed ~ x + (1 | unit)", {}, "one row for each"),
         ("y ~ x + (1 | day)", {}, "cannot be told from the errors"),
         ("y ~ x + school + (1 | school)", {}, "not identified"),
         ("y ~ x + (1 | unit) + (x | unit)", {}, "listed twice"),

@@ -18,7 +18,7 @@ from regmill.estimators.design import learning_nodes
 from regmill.estimators.fit import Fit, Points
 from regmill.estimators.model import Model, informative_rows
 from regmill.estimators.registry import fit_model
-from regmill.problems import Problem
+from regmill.problems import Problem, counted
 from regmill.records.lineups import Candidate
 from regmill.records.models import ModelSpec
 
@@ -46,6 +46,8 @@ def forecast(candidate: Candidate, train: pd.DataFrame, test: pd.DataFrame) -> p
     fit = fit_model(Model(spec, train, only_predicts=True))
     points = fit.points(fit.design.encode(fit.design.values_for(test), len(test)), test)
     result = predict_points(fit, points, test[spec.weights].to_numpy(float) if spec.weights else None)
+    if count := int(np.count_nonzero(np.abs(result["fit"]) > 1e150)):
+        raise Problem(f"it predicts a boundless outcome for {counted(count, 'row')}. Transform its extreme predictors.")
     covered = fit.covers(test, points, result["pi_low"], result["pi_high"])
     return _forecasts(test, fit.design.outcome_for(test), result["fit"], covered)
 
@@ -57,6 +59,7 @@ def _without_constants(formula: Formula, rows: pd.DataFrame) -> Formula:
         {frozenset()} if formula.has_constant else set()
     )
     varying = [frozenset(factor for factor in term if not constant >= set(factor.names())) for term in formula.terms]
+    present -= {varying[i] for i, term in enumerate(formula.terms) if term in formula.endogenous}  # these must stay
     return formula.with_terms(
         i for i, term in enumerate(formula.terms) if len(varying[i]) == len(term) or varying[i] not in present
     )

@@ -69,7 +69,10 @@ def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
         return _downdate_each(fit, groups)
     codes = groups + 1
     sums = np.array([np.bincount(codes, score)[1:] for score in fit.scores().T[: fit.k]])
-    moves, sizes = np.nan_to_num(np.abs(fit.basis.t @ sums).T / fit.errors).max(axis=1), np.bincount(codes)[1:]
+    moves, sizes = (
+        np.nan_to_num(np.abs(fit.basis.t @ sums).T / np.where(fit.errors > 0, fit.errors, np.nan)).max(axis=1),
+        np.bincount(codes)[1:],
+    )
     without, spent = np.full((len(moves), fit.k), np.nan), 0
     for rank, group in enumerate(np.argsort(-moves, kind="stable")):
         spent += fit.cost_without(int(sizes[group])) + fit.n // 4

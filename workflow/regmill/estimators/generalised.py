@@ -180,7 +180,7 @@ class LogLink(Generalised):
     def interval(self, linear: np.ndarray, errors: np.ndarray, weights: Any) -> tuple[np.ndarray, np.ndarray]:
         """The quantiles of the fitted distribution."""
         with np.errstate(all="ignore"):
-            spread = self.family.get_distribution(self.mean(linear), self.dispersion / weights)
+            spread = self.family.get_distribution(self.mean(linear), np.float64(self.dispersion) / weights)
             return spread.ppf((1 - LEVEL) / 2), spread.ppf((1 + LEVEL) / 2)
 
     def deviance_measures(self, loglik: float | None) -> Numbers:

@@ -71,6 +71,9 @@ class Mixed(Fit):
     def solve(self) -> Estimate:
         self.check()
         theta, converged = self._profile.best(None)
+        if not converged and np.abs(theta).max() > 1e4:
+            message = "the groups and the predictors fit the outcome all but exactly, which leaves no errors."
+            raise Problem(f"{message} If it is constant within groups, fit one row for each.", "formula")
         if not converged:
             raise Problem("the mixed model did not converge. Let fewer terms vary between groups.", "formula")
         coefficients = self._profile.at(theta).coefficients
