@@ -78,7 +78,7 @@ def test_new_code_or_a_new_library_is_seen(built, tmp_path):
     assert fits(built.build(env={"PYTHONPATH": str(tmp_path / "site")}))["one"] == "regmill or a library changed"
     assert built.build() == {}
     shutil.copytree(ROOT / "workflow", tmp_path / "copy")
-    with open(tmp_path / "copy/regmill/stats/fit.py", "a") as file:
+    with open(tmp_path / "copy/regmill/limits.py", "a") as file:
         file.write("# changed\n")
     assert len(fits(built.build(env={"PYTHONPATH": str(tmp_path / "copy")}))) == 3
 

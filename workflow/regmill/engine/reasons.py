@@ -12,7 +12,7 @@ _PHRASES = {
     "coding": "levels or their reference changed",
     "common_rows": "the common rows changed",
     "options": "table options changed",
-    "models": "its models changed",
+    "models": "a model that it shows changed",
     "results": "results changed",
     "summaries": "the data changed",
     "search": "the search settings changed",
@@ -22,14 +22,8 @@ _PHRASES = {
 }
 # These follow from a change of formula, filter or the like, and add nothing to it.
 _CONSEQUENCES = ("complete", "coding", "diagnosis", "comparison", "rows_alone", "labels")
-_GROUPS = (
-    "model",
-    "lineup",
-    "questions",
-    "picture",
-    "reading",
-    "recipe",
-)  # parts of a spec that users know only by what they hold
+# Parts of a spec that users know only by what they hold.
+_GROUPS = ("model", "lineup", "questions", "picture", "reading", "recipe")
 
 
 def flat_spec(spec: Json) -> Json:

@@ -34,6 +34,7 @@ class ResultsFolder:
         for path, digest in (*recorded, *((path, known[0]) for path, known in published.items())):
             self.written[path].add(digest)
         self.read_journal()
+        self.looked_over = False
         self.in_the_way: set[str] = set()
         self.edited: set[str] = set()  # by hand, and since then no result any more
         self.set_aside: set[str] = set()
@@ -81,6 +82,7 @@ class ResultsFolder:
 
     def doubtful_files(self) -> Iterator[str]:
         """Those that are not as the last build left them."""
+        self.looked_over = True
         for folder, _, names in os.walk(self.location):
             below = folder[len(self.location) + 1 :].replace(os.sep, "/")
             for name in names:

@@ -1,8 +1,9 @@
 """A build from the command line: the lock, Snakemake, interrupts, and a file saved meanwhile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import chain
 
 from regmill.engine.account import foresee
 from regmill.engine.build import Build
@@ -15,7 +16,7 @@ from regmill.engine.state import unchanged
 from regmill.engine.workspace import Workspace
 
 _ATTEMPTS = 3
-_MOST_JOBS = 1500  # in one call, since Snakemake's scheduler looks at every waiting job after each one ends
+_MOST_MODELS = 200  # in one call, since Snakemake's scheduler looks at every waiting job after each one ends
 
 
 @dataclass
@@ -57,12 +58,7 @@ class Runner:
         data = list(dict.fromkeys(steps[task].target for task in build.wanted if task.section == "datasets"))
         rules_changed = build.last and not unchanged(self.workspace, build.last.rule_files)
         rounds = [data] if build.last and (rules_changed or any(map(build.is_due, data))) else []
-        if len(targets) > _MOST_JOBS:
-            due = [
-                target for target in targets if not steps[build.jobs.tasks[target][-1]].after and build.is_due(target)
-            ]
-            rounds += [due[start : start + _MOST_JOBS] for start in range(0, len(due) - _MOST_JOBS, _MOST_JOBS)]
-        for wanted in (*filter(None, rounds), last):
+        for wanted in chain(filter(None, rounds), self._batches_of_models(build), [last]):
             call = call_snakemake(build, wanted, self.pool.size, [])
             if not call.executed:
                 break
@@ -71,6 +67,17 @@ class Runner:
                 if set(build.jobs.sources(target)).isdisjoint(build.ledger.snapshot.awaited):
                     build.make(target)
         return call
+
+    @staticmethod
+    def _batches_of_models(build: Build) -> Iterator[list[str]]:
+        """All but the last, which goes with the rest of the build."""
+        due: dict[str, dict[str, None]] = {}
+        for task in build.wanted if len(build.ledger.project.model_names) > _MOST_MODELS else ():
+            if task.section == "models" and not build.ledger.is_done(task):
+                due.setdefault(task.name, {})[build.ledger.steps[task].target] = None
+        models = list(due.values())
+        for start in range(0, len(models) - _MOST_MODELS, _MOST_MODELS):
+            yield [target for model in models[start : start + _MOST_MODELS] for target in model]
 
     def dry_run(self, names: list[str]) -> Outcome:
         """Reads changed data, since which models it affects depends on the columns. It publishes nothing."""

@@ -8,6 +8,7 @@ from regmill.present.number_text import NUMBER
 
 # A key is a control sequence's name in LaTeX, where other signs would have a meaning.
 _LATEX_KEY = re.compile(r"[\w. -]+")
+_PLAIN = re.compile(r"[0-9.]+")  # most of a project's thousands of numbers, which no format has to escape
 _LATEX_MACRO = r"""% \input this file in the preamble, then write \regnum{slope} or \regnum{models.simple.r2}.
 \def\regnum#1{\ifcsname regnum:\detokenize{#1}\endcsname\csname regnum:\detokenize{#1}\endcsname
   \else\PackageError{regmill}{Unknown key \detokenize{#1}}{Run regmill check.}\fi}
@@ -29,14 +30,21 @@ _TYPST_FUNCTION = """#let regnum(key) = {
 
 
 def latex_file(texts: dict[str, str]) -> str:
-    values = {
-        key: text if text.isdigit() else latex.value(text) for key, text in texts.items() if _LATEX_KEY.fullmatch(key)
-    }
-    return _LATEX_MACRO + "".join(f"\\regnumset{{{key}}}{{{value}}}\n" for key, value in values.items())
+    lines = (
+        f"\\regnumset{{{key}}}{{{text if _PLAIN.fullmatch(text) else latex.value(text)}}}\n"
+        for key, text in texts.items()
+        if _LATEX_KEY.fullmatch(key)
+    )
+    return _LATEX_MACRO + "".join(lines)
 
 
 def typst_file(texts: dict[str, str]) -> str:
-    lines = "".join(f"  {typst.escape(key)}: {typst.value(text)},\n" for key, text in texts.items())
+    lines = "".join(
+        f'  "{key}": "{text}",\n'
+        if _PLAIN.fullmatch(text) and _LATEX_KEY.fullmatch(key)
+        else f"  {typst.escape(key)}: {typst.value(text)},\n"
+        for key, text in texts.items()
+    )
     usage = '// #import this file: regnum, then write #regnum("slope").'
     return f"{usage}\n#let regmill-numbers = (\n{lines or ':'})\n{_TYPST_FUNCTION}"
 

@@ -23,6 +23,11 @@ def start_only_from(workflow: Any, rules: Iterable[str]) -> None:
     workflow.dag.rules_allowed_for_needrun = set(rules)
 
 
+def mark_no_starts(workflow: Any) -> None:
+    """Snakemake writes and deletes a file for each output, to know of a job that was cut short. The ledger knows."""
+    workflow.persistence.started = lambda *_, **__: None
+
+
 def is_executing(workflow: Any) -> bool:
     return workflow.scheduler is not None and not workflow.dryrun
 

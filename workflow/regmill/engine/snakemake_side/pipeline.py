@@ -87,7 +87,7 @@ class Pipeline:
         self._patterns = {name: _CONSTRAINT.sub("}", str(rule.output[0])) for name, rule in self._rules.items()}
         if not workflow.is_main_process:
             return
-        for path in list(results.doubtful_files()):
+        for path in [] if results.looked_over else results.doubtful_files():
             if self._job_making(path):
                 results.may_replace(path)
         if results.in_the_way:

@@ -23,6 +23,8 @@ class Schedule:
         self._forced = self._forced_jobs()
         build.rule_files |= insides.snakefiles(workflow)
         self._judge_own_rules()
+        if only_due and not build.rules_due:
+            insides.mark_no_starts(workflow)
 
     def _forced_jobs(self) -> set[str]:
         """Those that --forcerun and the like ask to have computed again. A cluster job is told through a file."""
