@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark compiled
+.PHONY: demo test lint benchmark peers compiled
 
 demo: compiled
 	$(BIN)/regmill build
@@ -18,6 +18,9 @@ lint: .venv/installed
 
 benchmark: compiled
 	$(BIN)/python tests/benchmarks/run.py
+
+peers: compiled
+	$(BIN)/python tests/benchmarks/pipelines.py --repeats 3; $(BIN)/python tests/benchmarks/estimators.py
 
 # An editable install has no bytecode where PYTHONDONTWRITEBYTECODE is set.
 compiled: .venv/installed

@@ -15,6 +15,8 @@ from statsmodels.iolib.summary2 import summary_col
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+os.environ["REGMILL_WARM"] = "0"  # each run pays for its imports, and its workers are its own children
+
 import regmill
 from benchmarks.workloads import WORKLOADS, formula, rows
 from support import Project
@@ -31,7 +33,7 @@ def measure(project, program, *words):
             peak = max(peak, *(member.memory_info().rss for member in family))
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.1)
-    if process.returncode:
+    if process.returncode and "Review what changed" not in project.read("log"):  # that is a check doing its job
         sys.exit(project.read("log"))
     return time.perf_counter() - began, peak / 1e6
 

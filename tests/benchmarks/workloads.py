@@ -92,6 +92,20 @@ BETWEEN = [
 one_model("one model", SMALL, LARGE, 5_000_000)
 one_model("ten expectations", SMALL, LARGE, dataset={"expect": BETWEEN})
 one_model("300 levels", 3000, 100_000, formula="y ~ x0 + group")
+one_model("2,990 levels", 30_000, formula="y ~ x0 + C(many)", dataset={"derive": {"many": "row_number() % 2990"}})
+AMOUNTS = {
+    "derive": {"count": "floor(exp(y / 3))", "amount": "exp(y / 3)", "floored": "max(y, 0)", "t": "row_number()"}
+}
+for family, outcome in (("poisson", "count"), ("negbin", "count"), ("gamma", "amount"), ("probit", "hit")):
+    one_model(family, SMALL, LARGE, dataset=AMOUNTS, formula=formula(5, outcome), family=family)
+LIMITED = {"dataset": AMOUNTS, "formula": formula(5, "floored"), "limits": {"lower": 0}}
+one_model("censored", SMALL, LARGE, **LIMITED, family="censored")
+one_model("truncated", SMALL, LARGE, **LIMITED, family="truncated", filter="y > 0")
+one_model("absorbed", SMALL, LARGE, 5_000_000, formula=f"{formula()} | group", se={"cluster": "group"})
+one_model("instrumented", SMALL, LARGE, dataset={"derive": {"w": "x3 + x4"}}, formula=f"{formula(3)} | w ~ x4")
+one_model("mixed, with slopes", SMALL, 100_000, formula=f"{formula()} + (1 + x0 | group)")
+one_model("GARCH", SMALL, 100_000, dataset=AMOUNTS, order_by="t", variance={"garch": [1, 1]})
+one_model("hypotheses", SMALL, LARGE, hypotheses={"ratio": "x0 / x2", "joint": ["x1 == 0", "x3 == 0"]})
 one_model("clustered errors", SMALL, LARGE, se={"cluster": "group"})
 one_model("Newey-West errors", SMALL, LARGE, se={"hac": 8})
 one_model("without each group", SMALL, LARGE, groups="group")
@@ -108,6 +122,70 @@ search("stepwise logit, 15 candidates", SMALL, 30_000, width=15, outcome="hit", 
 evaluation("10-fold", {"kfold": 10}, SMALL, LARGE)
 evaluation("leave-one-out", "loo", SMALL, LARGE)
 evaluation("leave-one-out logit", "loo", SMALL, formula=formula(5, "hit"), family="logit")
+
+
+def prepared(name, *sizes, **dataset):
+    """A panel d, a table of its units, and a dataset made from them."""
+
+    @workload(name, *sizes)
+    def prepare(project, n, seed):
+        frame = rows(n, seed).drop(columns="group").assign(unit=np.arange(n) // 10, time=np.arange(n) % 10)
+        datasets = {"d": {"path": "d.parquet", "panel": {"unit": "unit", "time": "time"}}, "u": {"path": "u.parquet"}}
+        configure(project, frame, datasets=datasets | {"made": {"from": "d"} | dataset})
+        pd.DataFrame({"unit": np.arange(n // 10), "size": np.arange(n // 10) % 7}).to_parquet(
+            project.root / "u.parquet"
+        )
+        return BUILD
+
+
+LARGEST = 5_000_000
+prepared("step join", SMALL, LARGE, LARGEST, steps=[{"join": {"dataset": "u", "by": ["unit"]}}])
+prepared("step stack", SMALL, LARGE, steps=[{"stack": ["d"]}])
+prepared("step longer", SMALL, LARGE, steps=[{"longer": {"keep": ["unit", "time"], "names": "n", "values": "v"}}])
+prepared("step wider", SMALL, LARGE, LARGEST, steps=[{"wider": {"keep": ["unit"], "names": "time", "values": "y"}}])
+prepared("step summarise", SMALL, LARGE, steps=[{"summarise": {"by": ["unit"], "columns": {"y": "mean(y)"}}}])
+prepared("step sample", SMALL, LARGE, steps=[{"sample": {"rows": 100, "seed": 1}}])
+prepared("lags and group means", SMALL, LARGE, derive={"before": "lag(y)", "usual": "mean(y, by=unit)"})
+for format in ("csv", "dta", "xlsx"):
+    prepared(f"export {format}", SMALL, 100_000 if format == "xlsx" else LARGE, export=[format])
+
+
+@workload("simulation", SMALL, LARGE)
+def simulation(project, n, seed):
+    derive = {"x": "uniform(0, 10)", "y": "2 + x + normal(0, 1)", "k": "poisson(3)"}
+    project.configure(datasets={"d": {"simulate": {"rows": n, "seed": seed}, "derive": derive}})
+    return BUILD
+
+
+def described(name, section, **entry):
+    @workload(name, SMALL, 1_000_000)
+    def prepare(project, n, seed):
+        return configure(project, rows(n, seed), {"derive": {"t": "row_number()"}}, **{section: {"e": entry}})
+
+
+described("summary by group", "summaries", dataset="d", columns=["x0", "x1", "y"], by="hit")
+for kind, columns in {
+    "scatter": {"x": "x0", "y": "y", "by": "hit"},
+    "histogram": {"x": "y"},
+    "box": {"x": "hit", "y": "y"},
+    "line": {"x": "t", "y": "y"},
+    "pairs": {"columns": ["x0", "x1", "y"]},
+    "acf": {"x": "t", "y": "y"},
+}.items():
+    described(f"data figure {kind}", "figures", kind=kind, dataset="d", **columns)
+
+
+@workload("students' variants", 10, 100)
+def students(project, count, seed):
+    each = {"for_each": {"student": f"1..{count}"}}
+    own = {"from": "d", "steps": [{"sample": {"rows": 60, "seed": "${student}"}}], "export": ["csv"]}
+    project.write("key.md", "{{ models.m_${student}.terms.x0.estimate }}\n\n{{ table m_${student} }}")
+    sections = {
+        "datasets": {"d": {"path": "d.parquet"}, "own": own | each},
+        "models": {"m": {"dataset": "own_${student}", "formula": formula(2)} | each},
+        "documents": [{"path": "key.md"} | each],
+    }
+    return configure(project, rows(1000, seed), **sections)
 
 
 def grid(project, count, seed, **sections):
@@ -151,6 +229,26 @@ def check(project, count, seed):
     grid(project, count, seed)
     project.run("accept")
     return "regmill", "check"
+
+
+@workload("slides, checked after an edit", 10, 200)
+def check_slides(project, count, seed):
+    deck(project, count, seed)
+    project.run("accept")
+    project.edit("x0 < 1", "x0 < 0.9")
+    project.build()
+    return "regmill", "check"
+
+
+@workload("slides, adopted", 10, 200)
+def adoption(project, count, seed):
+    grid(project, 100, seed)
+    project.build()
+    models = list(project.numbers["models"].values())
+    slides = (models[index % 100] for index in range(count))
+    line = "# A fit\n\nThe slope of x0 is {0[estimate]:.3f} (SE {0[se]:.3f}); R² is {1[r2]:.3f}, AIC {1[aic]:.1f}.\n"
+    project.write("old.md", "\n".join(line.format(model["terms"]["x0"], model) for model in slides))
+    return "regmill", "adopt", "old.md"
 
 
 @workload("help", 1)

@@ -16,7 +16,10 @@ rule export:
     input:
         needs("export"),
     output:
-        [f"{RESULTS}/{name}" for name in ("numbers.tex", "numbers.typ", "_variables.yml", "quarto.yml")],
+        [
+            f"{RESULTS}/{name}"
+            for name in ("numbers.tex", "numbers.typ", "_variables.yml", "quarto.yml")
+        ],
     log:
         f"{LOGS}/export.log",
     localrule: True

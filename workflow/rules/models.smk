@@ -39,14 +39,18 @@ rule diagnose:
         fit=needs("diagnose"),
     output:
         observations=f"{RESULTS}/models/{{model}}/observations.parquet",
-        summary=report(f"{RESULTS}/models/{{model}}/summary.txt", category="Models", subcategory="{model}"),
+        summary=report(
+            f"{RESULTS}/models/{{model}}/summary.txt",
+            category="Models",
+            subcategory="{model}",
+        ),
     log:
         f"{LOGS}/diagnose/{{model}}.log",
+    priority: 1  # straight after its fit, which the worker then still holds
     group:
         on_cluster("models")
     resources:
         mem_mb=memory("diagnose"),
-    priority: 1  # straight after its fit, which the worker then still holds
     run:
         pipeline.make(output, log)
 
@@ -82,5 +86,3 @@ rule compare:
         mem_mb=memory("compare"),
     run:
         pipeline.make(output, log)
-
-

@@ -13,6 +13,8 @@ rule table:
     log:
         f"{LOGS}/table/{{section}}/{{name}}.log",
     localrule: True
+    resources:
+        mem_mb=memory("table"),
     run:
         pipeline.make(output, log)
 
@@ -22,11 +24,17 @@ rule draw:
     input:
         needs("draw"),
     output:
-        report(f"{ENTRY}/figures/{{figure}}.{{format,png|svg|pdf}}", category="Figures", subcategory="{name}"),
+        report(
+            f"{ENTRY}/figures/{{figure}}.{{format,png|svg|pdf}}",
+            category="Figures",
+            subcategory="{name}",
+        ),
     log:
         f"{LOGS}/draw/{{section}}/{{name}}/{{figure}}.{{format}}.log",
     group:
-        lambda wildcards: on_cluster("models" if wildcards.section in OF_ONE_CHAIN else "lineups")
+        lambda wildcards: on_cluster(
+            "models" if wildcards.section in OF_ONE_CHAIN else "lineups"
+        )
     resources:
         mem_mb=memory("draw"),
     run:
@@ -38,7 +46,10 @@ rule draw_entry:
     input:
         needs("draw_entry"),
     output:
-        report(f"{RESULTS}/figures/{{figure,[^/]+}}.{{format,png|svg|pdf}}", category="Figures"),
+        report(
+            f"{RESULTS}/figures/{{figure,[^/]+}}.{{format,png|svg|pdf}}",
+            category="Figures",
+        ),
     log:
         f"{LOGS}/draw_entry/{{figure}}.{{format}}.log",
     group:
@@ -57,11 +68,11 @@ rule further_file:
         f"{ENTRY}/{{file}}",
     log:
         f"{LOGS}/further_file/{{section}}/{{name}}/{{file}}.log",
-    localrule: True
     wildcard_constraints:
         file=(
             r"(?!table\.(txt|html|tex|md|typ|csv)$|coefficients\.csv$|observations\.parquet$|summary\.txt$"
             r"|(reading|validation|ranking|numbers)\.json$|formula\.txt$|predictions\.parquet$)[^/]+"
         ),
+    localrule: True
     run:
         pipeline.make(output, log)
