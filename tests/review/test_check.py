@@ -119,6 +119,24 @@ def test_an_included_file_is_guarded_and_must_exist(course, name, text):
     assert f"{name}:3: it includes results/tables/t/table" in check(accept(course))
 
 
+def test_a_figure_is_judged_by_what_it_plots_however_latex_finds_it(course):
+    lines = [
+        r"\graphicspath{{pictures/}{results/models/m/figures/}} \includegraphics{logo}",
+        r"\includegraphics[width=5cm]{scatter}",
+        r"\includegraphics{\res/models/m/figures/scatter.png} \input{results/models/m/equation}",
+    ]
+    course.write("p.tex", "\n".join(lines))
+    model = {"formula": "y ~ a", "figures": ["scatter"], "tables": ["equation"]}
+    accept(course.configure(models={"m": model}, documents=["p.tex"]))
+    course.edit('"figures": [\n    "scatter"', '"figure_formats": ["svg", "png"], "figures": [\n    "scatter"')
+    assert check(course) == ""
+    course.edit('"path"', '"columns": {"a": {"label": "Age"}}, "path"')
+    said = check(course)
+    assert said.count("it has other titles") == 2 and "models/m/equation  the file has changed" in said
+    course.edit('"scatter"', "")
+    assert check(course).count("which the config does not make") == 2
+
+
 def test_every_false_claim_and_unknown_key_comes_at_once(course):
     claims = [
         {"key": "models.m.n", "printed": "80"},

@@ -20,10 +20,10 @@ def run(arguments: Namespace) -> int:
         print("Nothing was accepted. Mend the build first.", file=sys.stderr)
         return 1
     with built_ledger(config) as ledger:
-        write_lock(ledger, lock_path(config))
         for finding in mistakes(ledger, Path.cwd()):
             if finding.failure:
-                print(for_terminal(f"warning: `regmill check` will still fail: {finding.failure}"), file=sys.stderr)
+                print(for_terminal(f"warning: accepting does not mend this: {finding.failure}"), file=sys.stderr)
+        write_lock(ledger, lock_path(config))
     bring_up_to_date(config, arguments, quiet=True)  # the report lists what is not accepted
     print(f"What the documents show today is accepted. Commit {lock_path(config)}.")
     return 0

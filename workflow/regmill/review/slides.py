@@ -1,14 +1,17 @@
 """The findings about documents: one for each slide that looks different, or that includes a file which is gone."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from regmill.present.formats import plain
+from regmill.problems import Problem
 from regmill.records.lock import Change
 from regmill.review.finding import Finding
 from regmill.stages.protocol import View
 from regmill.stages.since_accept.changes import SinceAccept
+from regmill.stages.since_accept.lock_file import accepted
 from regmill.stages.since_accept.showings import Showings
 
 _MOST_ROWS = 24
@@ -26,6 +29,8 @@ def check_slides(since: SinceAccept) -> Iterator[Finding]:
 
 def check_includes(view: View, results: Path) -> Iterator[Finding]:
     showings, folder = Showings(view), view.project.config.results
+    with suppress(Problem):  # a damaged lock file is reported by itself
+        showings.accepted = lock.shown if (lock := accepted(view)) else ()
     for path in view.project.config.documents:
         for one in showings.of(path):
             file = results / one.name

@@ -14,6 +14,7 @@ _INCLUDED = re.compile(
     r"""(?:(?:\]\(<?|\\(?!texttt|url|path|verb|graphicspath)\w+\*?(?:<[^>]*>)?(?:\[[^\]]*\])?\s*\{"""
     r"""|\\input\s|\binclude\s+["']?|\]:[ \t]+|[=(:]\s*["'])\s*)(?P<path>[\w.%\\-]+(?:/[\w.%-]+)+)(?=[\s"'>)}#?]|\Z)"""
 )
+_FIGURE = re.compile(r"(?:\b(?:models|comparisons|tables|selections|evaluations|imports)/[^/]+/)?figures/[^/]+$")
 _SHOWN_CODE = r"^[ \t]*(?P<fence>```+)(?![`{])(?s:.)*?^[ \t]*(?P=fence)|(?<!`)`[^`\n]+`"
 
 
@@ -25,5 +26,15 @@ def outline_of(content: bytes, path: str) -> Outline:
     source = decode(content)
     text, line_of = without_comments(source, kind), line_finder(source)
     titles = [(line_of(start), title) for start, _, title in titles_in(text, kind)]
-    found = _INCLUDED.finditer(blank(kind.code if suffix == ".tex" else _SHOWN_CODE, text))
-    return Outline(titles, [(unquote(one["path"]), f":{line_of(one.start('path'))}") for one in found])
+    text = blank(kind.code if suffix == ".tex" else _SHOWN_CODE, text)
+    paths = [(found.start("path"), unquote(found["path"])) for found in _INCLUDED.finditer(text)]
+    return Outline(titles, [(path, f":{line_of(at)}") for at, path in [*paths, *_on_graphics_path(text)]])
+
+
+def _on_graphics_path(text: str) -> list[tuple[int, str]]:
+    """Each place where LaTeX may find a picture, by the last parts of its path: only one of them need exist."""
+    listed = re.search(r"\\graphicspath\s*\{((?:\s*\{[^{}]*\}){1,20})", text)
+    folders = re.findall(r"\{([^{}]*)\}", listed[1]) if listed else []
+    pictures = re.finditer(r"\\includegraphics(?:<[^>]*>)?(?:\[[^\]]*\])?\{([^{}]+)\}", text)
+    paths = ((found.start(), posixpath.join(folder, found[1])) for found in pictures for folder in folders)
+    return [(at, found[0]) for at, path in paths if (found := _FIGURE.search(path))]

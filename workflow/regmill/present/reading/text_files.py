@@ -118,7 +118,7 @@ def read_text(source: str, kind: Kind) -> list[Passage]:
     titles = titles_in(text, kind)
     starts = [start for start, _, _ in titles]
     structure = blank(kind.unseen, text)
-    seen = blank(kind.tags, structure)
+    seen = blank(f"{kind.tags}|^Signif\\. codes:.*", structure)  # the legend of R's stars
 
     def passage(start: int, end: int) -> Passage:
         slide = bisect_right(starts, start)

@@ -44,7 +44,7 @@ class Evidence:
             self._totals[key.measure] = sum(map(self._analysis, self.catalogue.analyses[key.measure]))
         chance *= self._analysis(key.analysis) / self._totals[key.measure]
         for name, siblings in key.subjects:
-            chance *= (self._subject(name) + _UNSAID / 2 / len(siblings)) / self._rivals(key, siblings)
+            chance *= (self.subject(name) + _UNSAID / 2 / len(siblings)) / self._rivals(key, siblings)
         return chance
 
     def _analysis(self, parts: tuple[str, ...]) -> float:
@@ -56,10 +56,10 @@ class Evidence:
         if (key.owner, siblings) not in self._totals:
             outcome = self.catalogue.outcomes.get(key.owner)
             foreign = max((x for name, x in self.said["subject"].items() if name != outcome), default=0)
-            self._totals[key.owner, siblings] = max(sum(map(self._subject, siblings)), 0.3 * foreign**2) + _UNSAID / 2
+            self._totals[key.owner, siblings] = max(sum(map(self.subject, siblings)), 0.3 * foreign**2) + _UNSAID / 2
         return self._totals[key.owner, siblings]
 
-    def _subject(self, name: str) -> float:
+    def subject(self, name: str) -> float:
         if name not in self._subjects:
             pieces = self.catalogue.pieces[name]
             strength = min(map(self._piece, pieces))

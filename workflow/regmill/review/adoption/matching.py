@@ -20,6 +20,7 @@ _SURE, _DIFFERS, _POSSIBLE = 0.92, 0.6, 0.15
 _ROUNDS = 4
 _HALF = 0.500000001  # a value that lies on a half may be rounded either way
 _MOST_CANDIDATES = 400
+_SAME_COUNT = {"rows": "n", "df_resid": "df"}
 _PULL = {"column": 5.0, "row": 5.0, "sentence": 3.0, "passage": 1.5, "slide": 1.5, "slide before": 0.15, "deck": 0.05}
 
 
@@ -135,6 +136,8 @@ class _Number:
                 for key in self.catalogue.by_measure.get((owner, measure), ()) if chance > 0.15 else ():
                     if (named := self.evidence.of(key) * chance_of_format(typed, key)) < 0.02:
                         continue
+                    if not self._could_be_wrong(key):
+                        continue
                     if typed.is_bound:
                         found += [(named, Candidate(named, key, "bound"))] if 0 <= key.value < typed.value else []
                     elif min(abs(key.value - typed.value), abs(key.value + abs(typed.value))) > _HALF * typed.unit:
@@ -142,12 +145,18 @@ class _Number:
             self._named_of[owner] = found
         return self._named_of[owner]
 
+    def _could_be_wrong(self, key: Key) -> bool:
+        """Every test has degrees of freedom, and every variable a mean, so those need more than their name."""
+        if key.owner.startswith("models.") or not key.subjects:
+            return not key.measure.startswith("df")
+        return self.evidence.subject(key.subjects[-1][0]) > 0.2
+
     def verdict(self, printed: set[tuple[int, str]]) -> Match:
         """A key that is `printed` rightly on a slide is seldom mistyped there too."""
         # Keys that are the same number, as n is of most models, are one explanation.
         alike: dict[tuple[str, Reading], list[Candidate]] = defaultdict(list)
         for one in sorted(self.weighed, key=lambda one: (-one.chance, len(one.key.name))):
-            kind = "n" if one.key.measure in ("n", "rows") else one.key.measure if one.key.value % 1 == 0 else ""
+            kind = _SAME_COUNT.get(one.key.measure, one.key.measure) if one.key.value % 1 == 0 else ""
             alike[f"{one.key.value:.11g} {kind}", one.reading].append(one)
         ranked = sorted(
             (own[0]._replace(chance=sum(one.chance for one in own)) for own in alike.values()), reverse=True
@@ -158,6 +167,9 @@ class _Number:
         wrong = self._wrong(ranked, sum(one.chance for one in fitting))
         if wrong and (wrong.chance > _SURE or (self.sighting.passage.slide, wrong.key.name) not in printed):
             return Match(self.sighting, "differs", [wrong])
+        # A single digit fits something in any project.
+        if len(self.typed.digits) < 2 and not self.typed.is_bound:
+            fitting = [one for one in fitting if self.evidence.measures.get(one.key.measure, 0) > 0.3]
         if sum(one.chance for one in fitting) >= _POSSIBLE:
             return Match(self.sighting, "possible", [one for one in fitting[:3] if one.chance > fitting[0].chance / 20])
         return Match(self.sighting, "unknown", [])
@@ -173,5 +185,5 @@ class _Number:
         # Far from its value, it takes words that leave no doubt.
         named = self.named
         if named and named.chance > 0.5 and chance_of_fit < _POSSIBLE and supposed < 0.2 and not typed.is_whole:
-            return named._replace(chance=_DIFFERS) if 0.2 < abs(named.key.value / typed.value) < 5 else None
+            return named._replace(chance=_DIFFERS) if 0.2 < named.key.value / typed.value < 5 else None
         return None

@@ -10,7 +10,7 @@ _THIN = r"[\u202f\u00a0\u2009'’]|\\,|&nbsp;"
 _MARKS = {".": (r"\.", rf",|\{{,\}}|{_THIN}"), ",": (r",|\{,\}", rf"[ .~]|{_THIN}")}  # decimal, thousands
 # An exponent, an index, or a part of a name, a date or a time.
 _BELONGS_TO_BEFORE = re.compile(r"(?:[\^_]\{?-?|<su[pb]>|&#x?|[^\W\d]-?|\d[.:/]|#)\Z")
-_BELONGS_TO_AFTER = re.compile(r"[.:/]\d|(?:st|nd|rd|th|er|e|s|SLS|D)\b")
+_BELONGS_TO_AFTER = re.compile(r"[.:/]\d|(?:st|nd|rd|th|er|e|s|SLS|D|Q)\b")
 _SUBTRACTED = re.compile(r"(?<=[\w)}*$])[ \t]*(?P<minus>[-−–])[ \t]*\Z")
 _BOUND = re.compile(r"(?:[<>≤≥]=?|&[lg]t;|\\[lg]eq?|\\text(?:less|greater)(?:\{\})?)[\s$~]*\Z")
 _COMMAND = re.compile(r"\\[a-zA-Z]+\Z")

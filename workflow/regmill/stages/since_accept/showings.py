@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ from regmill.stages.showable import find_equation, find_figure, find_table
 from regmill.stages.since_accept.origins import entry_of
 from regmill.stages.tables import Tables
 
+_UNROUNDED = (".csv", ".json", ".parquet", ".xlsx", ".dta")
+
 
 class Showing(NamedTuple):
     document: str
@@ -32,8 +34,9 @@ class Showing(NamedTuple):
 
 
 class Showings:
-    def __init__(self, view: View) -> None:
-        self.view, self.numbers = view, Numbers.of(view)
+    def __init__(self, view: View, accepted: Container[str] = ()) -> None:
+        """`accepted` has the names of what was shown before, which tell that a path is one of the results."""
+        self.view, self.numbers, self.accepted = view, Numbers.of(view), accepted
 
     def of(self, document: str) -> list[Showing]:
         """In the document's order, and without what failed to build, which the build has reported."""
@@ -81,8 +84,9 @@ class Showings:
                     if content := self._content(task, name):
                         yield where._replace(name=tail, entry=entry_of(task), content=content)
                     return
-        if is_certain and "/" in inside and all(map(self.view.is_done, tasks)):
-            yield where._replace(name=inside)
+            if ((is_certain and folder) or tail in self.accepted) and all(map(self.view.is_done, tasks)):
+                yield where._replace(name=tail)
+                return
 
     def _content(self, task: AnyTask, file: str) -> Content | None:
         """None for a file of unrounded numbers, whose bytes differ between machines."""
@@ -92,7 +96,7 @@ class Showings:
             return _grid(record.tables[stem])
         if isinstance(record, Figure):
             return self._picture(task)
-        return Copied(self.view.files(task)[file]) if suffix == ".txt" else None
+        return None if suffix in _UNROUNDED else Copied(self.view.files(task)[file])
 
     def _picture(self, task: AnyTask) -> Content:
         figure: Figure = self.view.record(task)
