@@ -46,6 +46,7 @@ def built(tmp_path_factory):
         "models": MODELS | {"broken": {"formula": "y ~ aa"}},
         "tables": SECTIONS["tables"] | {"blocked": {"models": ["m", "broken"]}},
         "documents": ["deck.md", "late.md"],
+        "claims": [{"key": "models.m.n", "printed": "80"}],
     }
     with pytest.raises(Refused):
         project.configure(None, {"filter": "b > 3", "expect": [limit]}, **sections).compute()
@@ -85,6 +86,7 @@ def test_the_first_screen_has_failures_changes_and_alarms(visit, built):
     page = visit()
     failures, changes = page.locator("#build").inner_text(), page.locator("#changes").inner_text()
     assert "there is no column 'aa'" in failures and "It blocks blocked, late.md" in failures
+    assert "2 failures" in failures and "models.m.n is printed as 80, but is" in failures
     assert "deck.md: The slope" in changes and f"→ {built.number('numbers.slope'):.2f}" in changes
     assert page.locator("#lineup mark").first.bounding_box()["y"] < 800 and "regmill report" in page.title()
     page.locator("#build").get_by_role("link", name="blocked").click()

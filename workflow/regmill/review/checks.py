@@ -4,11 +4,11 @@ from pathlib import Path
 
 from regmill.present.differences import summed_up
 from regmill.problems import listing
-from regmill.review.claims import check_claims
 from regmill.review.drift import check_drift
 from regmill.review.finding import Finding
 from regmill.review.lock_file import read_lock
 from regmill.review.slides import check_includes, check_slides
+from regmill.stages.claims import judge_claims
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import View
 from regmill.stages.since_accept.changes import SinceAccept
@@ -17,7 +17,8 @@ from regmill.stages.since_accept.lock_file import lock_path
 
 def mistakes(view: View, root: Path) -> list[Finding]:
     """What is wrong whether or not it was accepted."""
-    return [*check_claims(Numbers.of(view)), *check_includes(view, root / view.project.config.results)]
+    claims = [Finding("claims", one.name, one.failure) for one in judge_claims(Numbers.of(view))]
+    return [*claims, *check_includes(view, root / view.project.config.results)]
 
 
 def since_accept(view: View) -> tuple[list[Finding], list[str]]:

@@ -36,8 +36,7 @@ def check_includes(view: View, results: Path) -> Iterator[Finding]:
             file = results / one.name
             # A file of the user's own may lie among the results.
             if one.content is None and not file.exists() and not any(file.parent.glob(f"{file.name}.*")):
-                message = f"it includes {folder}/{one.name}, which the config does not make. Correct one of them."
-                yield Finding("documents", f"{path}{one.place}", f"{path}{one.place}: {message}")
+                yield Finding("documents", f"{path}{one.place}", one.as_missing(folder))
 
 
 def _lines(change: Change) -> Iterator[str]:

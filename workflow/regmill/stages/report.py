@@ -15,11 +15,12 @@ from regmill.files import checksum
 from regmill.present.number_text import format_value
 from regmill.present.report.contents import Contents, Entry, Review, Trouble
 from regmill.present.report.page import MOST_FAILING_ROWS, TEMPLATES, report_page
-from regmill.privacy import public_address
+from regmill.privacy import public_address, revealed
 from regmill.problems import Problem, listing
 from regmill.records.datasets import Ingested, Validated
 from regmill.records.documents import Figure, Nothing
 from regmill.records.models import Described
+from regmill.stages.claims import judge_claims
 from regmill.stages.fit import is_refit
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import AnyTask, NotReady, Product, Request, Stage, Step, Steps, View
@@ -81,7 +82,7 @@ def _has_result(view: View, task: AnyTask) -> bool:
 def _version(view: View, task: AnyTask) -> str:
     """The report only links a document, so that editing its prose changes nothing here."""
     if task.section in ("documents", ""):
-        return repr([sorted(view.files(task)), [remark.message for remark in view.warnings(task)]])
+        return repr([sorted(view.files(task)), [revealed(remark.message) for remark in view.warnings(task)]])
     return view.key(task)
 
 
@@ -116,7 +117,7 @@ def _troubles(view: View, tasks: list[AnyTask]) -> dict[str, Trouble]:
         if task.section == "documents" and not blockers:
             blockers = [cause for other in _awaited(view, task.name, undone) for cause in failures_behind(other)]
         found[address] = Trouble(
-            list(dict.fromkeys([*known.messages, *messages])),
+            list(dict.fromkeys([*known.messages, *map(revealed, messages)])),
             [cause for cause in dict.fromkeys([*known.blocked_by, *blockers]) if cause != address],
         )
     return found
@@ -134,11 +135,17 @@ def _awaited(view: View, document: str, undone: dict[AnyTask, list[str]]) -> lis
 
 
 def _review(view: View) -> Review:
+    claims = judge_claims(Numbers.of(view))
+    mistakes = [revealed(claim.failure) for claim in claims if claim.failure and claim.is_built]
     try:
         lock = accepted(view)
     except Problem as problem:
-        return Review(unreadable=problem.message)
-    return Review(True, SinceAccept(view, lock).changes) if lock else Review()
+        return Review(mistakes, unreadable=problem.message)
+    if lock is None:
+        return Review(mistakes)
+    since = SinceAccept(view, lock)
+    gone = (one for shown in since.shown.values() for one in shown if one.content is None and one.name in lock.shown)
+    return Review([*mistakes, *(one.as_missing(view.project.config.results) for one in gone)], True, since.changes)
 
 
 def _short_names(numbers: Numbers) -> Iterator[tuple[str, str]]:

@@ -19,6 +19,7 @@ class Trouble(Struct, frozen=True):
 
 
 class Review(Struct, frozen=True):
+    mistakes: list[str] = []  # false claims, and included results that are gone
     accepted: bool = False  # there is a lock file
     changes: list[Change] = []
     unreadable: str = ""  # what is wrong with the lock file

@@ -24,7 +24,7 @@ class SinceAccept:
     def __init__(self, view: View, lock: Lock) -> None:
         self.view, self.lock, self.numbers, self.origins = view, lock, Numbers.of(view), Origins(view)
         self.causes = Causes(self.origins, lock)
-        showings = Showings(view)
+        showings = Showings(view, lock.shown)
         self.shown = {path: showings.of(path) for path in view.project.config.documents}
         self._moves: dict[str, list[Move]] = {}
         self._causes: dict[tuple[str, bool], list[Cause]] = {}

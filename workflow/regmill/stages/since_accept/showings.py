@@ -32,6 +32,10 @@ class Showing(NamedTuple):
     key: str = ""  # of a number, as the tree spells it
     format: str | None = None
 
+    def as_missing(self, results: str) -> str:
+        place = self.document + self.place
+        return f"{place}: it includes {results}/{self.name}, which the config does not make. Correct one of them."
+
 
 class Showings:
     def __init__(self, view: View, accepted: Container[str] = ()) -> None:

@@ -1,6 +1,7 @@
 """The config's claims, against today's numbers."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from regmill.config.expression import parse_expression
 from regmill.config.scalar import evaluate_scalar
@@ -8,24 +9,30 @@ from regmill.config.schema.numbers import Claim
 from regmill.present.claims import judge_printed
 from regmill.privacy import private
 from regmill.problems import Problem
-from regmill.review.finding import Finding
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import NotReady
 from regmill.stages.since_accept.private_keys import PrivateKeys
 
 
-def check_claims(numbers: Numbers) -> Iterator[Finding]:
+class Judged(NamedTuple):
+    name: str
+    failure: str | None
+    is_built: bool  # what it speaks of
+
+
+def judge_claims(numbers: Numbers) -> Iterator[Judged]:
     keys = PrivateKeys(numbers)
     for index, claim in enumerate(numbers.config.claims):
+        is_built = True
         try:
             failure = _printed(claim, numbers, keys) if claim.key else _holds(str(claim.holds), numbers, keys)
         except NotReady:
-            failure = "it cannot be checked, as what it speaks of failed to build."
+            failure, is_built = "it cannot be checked, as what it speaks of failed to build.", False
         except Problem as problem:
             failure = problem.message
         place = numbers.view.project.place(("claims", index)) + (f" ({claim.where})" if claim.where else "")
         about = claim.key or ", ".join(parse_expression(str(claim.holds)).names())
-        yield Finding("claims", f"claim {index + 1}, of {about}", failure and f"{place}: {failure}")
+        yield Judged(f"claim {index + 1}, of {about}", failure and f"{place}: {failure}", is_built)
 
 
 def _printed(claim: Claim, numbers: Numbers, keys: PrivateKeys) -> str | None:
