@@ -203,3 +203,34 @@ def test_a_fit_from_the_store_gives_the_bytes_of_one_in_memory(project, monkeypa
     project.forget(".regmill", "results")
     monkeypatch.setattr(fit, "keep_for_diagnosis", lambda *_: None)
     assert results() == in_memory
+
+
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - NO_LIKELIHOOD))
+def test_a_search_reports_the_criterion_that_its_choice_gets_in_a_comparison(shared, name):
+    sections = search(method="backward")(name) | {"comparisons": {"c": {"models": ["m"]}}}
+    compute(shared, sections)
+    assert f"{shared.number('comparisons.c.models.m.aic'):.2f}" in shared.read(
+        "results/selections/m/table.txt"
+    ).replace(",", "")
+
+
+def test_the_quick_leave_one_out_equals_fitting_each_model_anew(project):
+    models = {name: MODELS[name] for name in ("probit", "poisson")} | {"absorbed": {"formula": "y ~ x + g | unit"}}
+    models |= {
+        f"{name}_anew": one | {"formula": one["formula"].replace("~ x", "~ center(x)")} for name, one in models.items()
+    }
+    project.data(FRAME[FRAME.unit.between(4, 7)])
+    evaluations = {name: {"models": [name], "split": "loo", "figures": []} for name in models}
+    scores = compute(project, {"models": models, "evaluations": evaluations}).numbers["evaluations"]
+    for name in ("probit", "poisson", "absorbed"):
+        quick, anew = (scores[one]["models"][one] for one in (name, f"{name}_anew"))
+        assert quick | {"coverage": 0} == pytest.approx(anew | {"coverage": 0})
+
+
+def test_intervals_for_new_rows_cover_about_95_percent(shared):
+    names = ["negbin", "gamma", "truncated", "censored", "instrumented", "garch", "mixed"]
+    evaluations = {name: {"models": [name], "split": {"rolling": 2, "by": "day"}, "figures": []} for name in names}
+    compute(shared, {"models": {name: MODELS[name] for name in names}, "evaluations": evaluations})
+    covered = {name: shared.number(f"evaluations.{name}.models.{name}.coverage") for name in names}
+    # Counts and censored rows sit on the ends of their intervals, and so are covered more often.
+    assert all(0.9 < share < 0.99 or (name == "censored" and share >= 0.99) for name, share in covered.items()), covered
