@@ -259,3 +259,25 @@ def test_powerpoint_keeps_layers_and_animations_and_fills_charts(project):
     assert (frame.chart.series[0].name, list(frame.chart.plots[0].categories)) == ("16%", ["n = 8,000"])
     workbook = zipfile.ZipFile(io.BytesIO(frame.chart.part.chart_workbook.xlsx_part.blob))
     assert b"n = 8,000" in workbook.read("xl/sharedStrings.xml")
+
+
+@pytest.mark.parametrize(
+    ("body", "height", "centred"),
+    [
+        ("{{ figure m scatter }}", "0.8", True),
+        ("{{ figure m scatter }}\n\nA remark.", "0.7", True),
+        ("\\fbox{\n{{ figure m scatter }}\n}", "0.8", False),
+    ],
+)
+def test_a_paragraph_of_its_own_is_centred_on_a_frame_and_leaves_room(project, body, height, centred):
+    source = f"\\documentclass{{beamer}}\n\\begin{{frame}}{{Title}}\n{body}\n\\end{{frame}}"
+    filled = render(project, "d.tex", source).read_text("utf-8")
+    assert f"height={height}\\textheight" in filled and ("\\centering" in filled) == centred
+
+
+def test_reveal_gets_a_table_of_its_own_and_centred_figures(project):
+    source = "---\nformat: revealjs\n---\n{{ table t }}\n\n{{ figure m scatter }}\n\n{{ figure m scatter }}{width=50%}"
+    filled = render(project, "d.qmd", source, models={"m": {"formula": "y ~ b", "figures": ["scatter"]}})
+    slide, elsewhere = filled.read_text("utf-8").split('::: {.content-hidden when-format="revealjs"}')
+    assert ">−1." in slide and "| -1." in elsewhere
+    assert '.png){fig-align="center"}\n' in elsewhere and elsewhere.endswith(".png){width=50%}")

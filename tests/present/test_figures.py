@@ -349,3 +349,15 @@ def test_a_million_rows_become_density_and_the_outlier_stays():
 )
 def test_tick_labels(positions, labels):
     assert tick_labels(np.array(positions, float), ENGLISH) == labels
+
+
+def test_a_lone_fit_has_no_key_and_a_search_is_drawn_in_labels(project):
+    project.configure(
+        sample(),
+        {"columns": {"a": {"label": "Age"}}},
+        selections={"s": {"formula": "y ~ a + b", "stability": 5, "figure_formats": "svg"}},
+        figures={"f": {"kind": "scatter", "model": "s", "bands": "none", "figure_formats": "svg"}},
+    ).compute()
+    assert "<!-- * Age -->" in project.read("results/selections/s/figures/stability.svg")
+    line = project.read("results/figures/f.svg")
+    assert "<!-- Age -->" in line and "<!-- Fit -->" not in line

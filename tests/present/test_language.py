@@ -79,3 +79,15 @@ def test_a_language_and_ones_own_words(project):
 def test_a_word_that_is_never_said_is_refused(words, message):
     with pytest.raises(UsageError, match=re.escape(message)):
         load_project(f"words: {words}", "config.yaml")
+
+
+def test_words_translate_the_configs_own_labels(project):
+    project.configure(
+        sample(),
+        {"columns": {"y": {"label": "Spending", "unit": "dollars"}, "a": {"label": "Income"}}},
+        words={"Spending": "Dépenses", "dollars": "piastres", "Income": "Revenu", "Short": "Court"},
+        models={"m": {"formula": "y ~ a", "label": "Short"}},
+        tables={"t": {"models": "m"}},
+    )
+    text = project.compute().read("results/tables/t/table.txt")
+    assert all(word in text for word in ("Dépenses (piastres)", "Revenu", "Court")) and "Income" not in text

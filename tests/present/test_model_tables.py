@@ -53,7 +53,7 @@ def test_the_other_tables_show_the_models_numbers(built):
         dict(distances)
     )
     assert (
-        read(built, "m/hypotheses")["g_south = 0; g_west = 0"][0]
+        read(built, "m/hypotheses")["g: south = 0; g: west = 0"][0]
         == f"F(2, 74) = {sm.stats.anova_lm(FIT, typ=2).F['g']:.2f}"
     )
     assert float(read(built, "m/tests")["White"][-1]) == built.number("models.m.tests.white.p")

@@ -181,3 +181,14 @@ def test_the_rows_that_readers_expect_of_each_estimator(project):
 def test_a_table_of_its_own_declares_its_charset(project):
     table(project)
     assert project.read("results/tables/t/table.html").startswith('<meta charset="utf-8">')
+
+
+def test_a_table_speaks_in_labels_and_does_not_repeat_its_headings(project):
+    models = {
+        name: {"formula": "hit ~ a + b", "family": name.lower(), "hypotheses": {"same": "a == 2 * b"}}
+        for name in ("Logit", "Probit")
+    }
+    columns = {"a": {"label": "Age"}, "b": {"label": "Rent"}}
+    project.configure(sample(), {"columns": columns}, models=models, tables={"t": {"models": list(models)}})
+    text = project.compute().read("results/tables/t/table.txt")
+    assert "Age = 2 * Rent" in text and "Estimator" not in text

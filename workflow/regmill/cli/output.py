@@ -53,7 +53,7 @@ def _lines(build: "Build") -> Iterator[None]:
 
 
 def step_line(step: dict[str, str]) -> str:
-    return f"{step['stage']:<9}{step['name']}{' ' + step['part'] if 'part' in step else ''}: {step['why']}"
+    return f"{step['stage']:<8} {step['name']}{' ' + step['part'] if 'part' in step else ''}: {step['why']}"
 
 
 def print_json(outcome: Outcome) -> None:

@@ -11,6 +11,7 @@ from regmill.config.estimators import Offer
 from regmill.config.formula import parse_formula, term_key, term_name
 from regmill.config.schema.base import NAME, NAME_RULE
 from regmill.config.schema.evaluations import Split
+from regmill.config.schema.language import unusable_words
 from regmill.config.schema.models import Model
 from regmill.config.schema.project import Config
 from regmill.problems import Problem, suggest
@@ -32,7 +33,14 @@ def check_references(config: Config, declared: dict[str, list[str]], grids: dict
         *_kept_terms(config),
         *_paths(config),
         *_imports(config),
+        *unusable_words(config.words, config.language, _labels(config)),
     ]
+
+
+def _labels(config: Config) -> list[str]:
+    columns = [column for dataset in config.datasets.values() for column in dataset.columns.values()]
+    labels = [one.label for one in (*config.models.values(), *config.selections.values())]
+    return list(filter(None, [*labels, *(text for column in columns for text in (column.label, column.unit))]))
 
 
 def _names(declared: dict[str, list[str]], grids: dict[str, list[str]]) -> Iterator[Problem]:

@@ -20,6 +20,14 @@ def catalogue() -> dict[str, dict[str, str]]:
         return {row["en"]: row for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)}
 
 
+@cache
+def in_english(phrase: str) -> str | None:
+    """The phrase of the catalogue that is printed so, in any of the languages."""
+    if phrase in catalogue():
+        return phrase
+    return next((english for english, forms in catalogue().items() if phrase in forms.values()), None)
+
+
 @dataclass(frozen=True)
 class Voice:
     language: Language = "en"

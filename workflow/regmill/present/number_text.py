@@ -30,6 +30,11 @@ def format_value(value: Any, format: str | None = None, decimal: str = ".") -> s
     return text if decimal == "." else text.translate(_DECIMAL_COMMA)
 
 
+def true_minus(text: str) -> str:
+    """In every number of a text, exponents aside."""
+    return re.sub(r"(?<!e)-", "−", text)
+
+
 def significant(value: float, digits: int = 3, flags: str = "") -> str:
     """So many significant digits, or all of the integer digits."""
     if value == 0:

@@ -101,4 +101,5 @@ def codings(view: View, dataset: str | None, names: Iterable[str]) -> dict[str, 
 
 
 def labels(view: View, dataset: str | None, names: Iterable[str]) -> Labels:
-    return {name: label for name in names if (label := known_column(view, dataset, name).label) != Label()}
+    reworded, given = view.project.config.reworded, {name: known_column(view, dataset, name).label for name in names}
+    return {name: Label(reworded(one.label), reworded(one.unit)) for name, one in given.items() if one != Label()}

@@ -13,6 +13,7 @@ from regmill.config.schema.models import Model
 from regmill.config.schema.tables import TableOptions
 from regmill.present.tables.lineup import headings_of
 from regmill.problems import ConfigPath, Problem
+from regmill.records.datasets import Labels
 from regmill.records.documents import Figure
 from regmill.records.drawings import DataDrawing, DrawnModel, ModelsDrawing, Picture, StoredModel
 from regmill.records.lineups import Evaluated, Selected
@@ -24,7 +25,7 @@ from regmill.stages.diagnose import diagnosis_of
 from regmill.stages.evaluate import evaluation_of
 from regmill.stages.fit import FitTask, fit_of, stored_fit
 from regmill.stages.ingest import ingest_of
-from regmill.stages.model_spec import order_of, shown_model
+from regmill.stages.model_spec import labels_of, order_of, shown_model
 from regmill.stages.protocol import DRAWING, AnyTask, Product, Request, Stage, Step, Steps, View
 from regmill.stages.select import selection_of
 from regmill.stages.validate import valid_data
@@ -192,6 +193,7 @@ OF_MODELS = Stage(
 class SelectionSpec(Struct, frozen=True):
     picture: Picture
     selection: str
+    labels: Labels
 
 
 def _selection_steps(project: Project, _: Steps) -> Iterator[Step]:
@@ -208,15 +210,17 @@ def _selection_request(view: View, task: AnyTask) -> Request[SelectionSpec, Sele
     search = selection_of(str(entry.selection) if (entry := _entry(view, task)) else task.name)
     if not view.project.config.selections[search.name].stability:
         raise Problem(f"{search.name} was searched only once. Give it stability: 200.", "selection")
-    return Request(SelectionSpec(_picture(view, task), view.key(search)), lambda: view.record(search))
+    known = labels_of(view, view.project.model(search.name))
+    return Request(SelectionSpec(_picture(view, task), view.key(search), known), lambda: view.record(search))
 
 
 def _draw_selection(spec: SelectionSpec, selected: Selected) -> Product[Figure]:
     from regmill.present.figures.lineups import chosen_models, stability
     from regmill.stages.numeric.draw import saved
 
-    draw = stability if spec.picture.kind == "stability" else chosen_models
-    return saved(spec.picture, lambda: draw(selected, spec.picture.look))
+    if spec.picture.kind == "stability":
+        return saved(spec.picture, lambda: stability(selected, spec.labels, spec.picture.look))
+    return saved(spec.picture, lambda: chosen_models(selected, spec.picture.look))
 
 
 OF_SELECTION = Stage(

@@ -113,7 +113,7 @@ def search_of(view: View, selection: Selection) -> Search:
 def shown_model(view: View, name: str) -> ShownModel:
     model = view.project.model(name)
     exclude = [Excluded(one.where, one.reason) for one in model.exclude]
-    return ShownModel(name, model.label or name, isinstance(model, Selection), exclude)
+    return ShownModel(name, view.project.config.reworded(model.label) or name, isinstance(model, Selection), exclude)
 
 
 def labels_of(view: View, model: Model) -> Labels:

@@ -1,24 +1,18 @@
 """The keys under words."""
 
-from typing import Annotated
+from collections.abc import Collection, Iterator
 
-from regmill.config.schema.base import checked
-from regmill.language.voice import BLANK, catalogue
+from regmill.language.voice import BLANK, Language, catalogue, in_english
 from regmill.problems import Problem, suggest
 
 
-def _in_english(words: dict[str, str]) -> dict[str, str]:
-    """A phrase may be named in any of the languages, as it is printed."""
-    known = {form: english for english, forms in catalogue().items() for form in forms.values()} if words else {}
-    found = {}
+def unusable_words(words: dict[str, str], language: Language, labels: Collection[str]) -> Iterator[Problem]:
+    """Each replaces a phrase of the catalogue, or one of the config's own labels and units."""
     for phrase, own in words.items():
-        if phrase not in known:
-            raise Problem(f"no table or figure says '{phrase}'. {suggest(phrase, known)}")
-        english = phrase if phrase in catalogue() else known[phrase]
-        if unknown := set(BLANK.findall(own)) - set(BLANK.findall(english)):
-            raise Problem(f"'{phrase}' has no {{{min(unknown)}}} to fill in. Remove it.")
-        found[english] = own
-    return found
-
-
-Words = Annotated[dict[str, str], checked(_in_english)]
+        if (english := in_english(phrase)) is None:
+            if phrase not in labels:
+                known = [*labels, *catalogue(), *(forms[language] for forms in catalogue().values())]
+                message = f"no table or figure says '{phrase}', and it is no label or unit in the config."
+                yield Problem(f"{message} {suggest(phrase, known)}", "words", phrase)
+        elif unknown := set(BLANK.findall(own)) - set(BLANK.findall(english)):
+            yield Problem(f"'{phrase}' has no {{{min(unknown)}}} to fill in. Remove it.", "words", phrase)

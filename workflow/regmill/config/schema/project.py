@@ -8,12 +8,11 @@ from regmill.config.schema.base import Entry, listed
 from regmill.config.schema.datasets import Dataset
 from regmill.config.schema.evaluations import Evaluation
 from regmill.config.schema.figures import Figure, Style
-from regmill.config.schema.language import Words
 from regmill.config.schema.models import Defaults, Model, Selection
 from regmill.config.schema.numbers import Claim, Number
 from regmill.config.schema.summaries import Summary
 from regmill.config.schema.tables import Comparison, Table
-from regmill.language.voice import Language, Voice
+from regmill.language.voice import Language, Voice, in_english
 
 
 class Config(Entry):
@@ -24,7 +23,7 @@ class Config(Entry):
     aic: Literal["statsmodels", "r"] = Field("statsmodels", description="r also counts sigma as a parameter")
     decimal: Literal[".", ","] = Field(".", description="The decimal mark in tables and documents")
     language: Language = Field("en", description="Of tables and figures")
-    words: Words = Field({}, description="Your own for any phrase of a table or figure")
+    words: dict[str, str] = Field({}, description="Your own for any phrase, label or unit of a table or figure")
     style: Style = Field(default_factory=Style.model_construct)
     datasets: dict[str, Dataset] = {}
     defaults: Defaults = Field(default_factory=Defaults.model_construct)
@@ -42,4 +41,9 @@ class Config(Entry):
 
     @property
     def voice(self) -> Voice:
-        return Voice(self.language, self.decimal, tuple(sorted(self.words.items())))
+        phrases = {english: own for phrase, own in self.words.items() if (english := in_english(phrase))}
+        return Voice(self.language, self.decimal, tuple(sorted(phrases.items())))
+
+    def reworded(self, label: str | None) -> str | None:
+        """A label or a unit, as this config prints it. So a file that two configs share can serve two languages."""
+        return label and self.words.get(label, label)

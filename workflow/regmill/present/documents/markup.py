@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from regmill.present.documents.fills import Fill, Fills, Picture, fold_sign
 from regmill.present.documents.links import Move, link_edits
-from regmill.present.documents.placeholders import Context, Syntax, find_look_ups, find_placeholders
+from regmill.present.documents.placeholders import Context, Placeholder, Syntax, find_look_ups, find_placeholders
 from regmill.present.equation import Equation
 from regmill.present.formats import html, latex, markdown, plain, typst
 from regmill.present.number_text import NUMBER
@@ -13,13 +13,17 @@ from regmill.present.tables.neutral import Table
 
 _LOOK_BACK = 40
 _ONE_LINE = 45  # characters of maths on a slide
+_STARTS_PARAGRAPH = re.compile(r"(\n\s*\n|\\(begin\{frame\}|frametitle)[^\n]*\n)\s*\Z")
+_ENDS_PARAGRAPH = re.compile(r"[^\S\n]*\n(?:\s*(?P<last>\\end\{frame\})|\s*\n)")
+_LONGEST_FRAME_TITLE = 300
+_WHOLE_FRAME, _ABOVE_A_REMARK = 0.8, 0.7  # of the height of a beamer slide
 
 
 def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
     edits, places = link_edits(text, syntax, move), list(find_placeholders(text, syntax))
     if syntax == "quarto":  # which fills a variable neither in maths nor past a name that is all digits
         places += find_look_ups(text, syntax)
-    for_beamer = syntax == "quarto" or "beamer" in text
+    for_beamer, for_reveal = syntax == "quarto" or "beamer" in text, syntax == "quarto" and "revealjs" in text
     for found in places:
         if not found.well_formed or (fill := fills.get(found.content)) is None:
             continue
@@ -28,7 +32,12 @@ def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
             taken, sign, fill = fold_sign(before, fill, found.context == "maths")
         if isinstance(fill, Table) and syntax in ("markdown", "quarto") and found.context != "code":
             table = (markdown.for_beamer if for_beamer else markdown.render)(fill).rstrip()
+            table = markdown.for_reveal_or_else(fill, table) if for_reveal else table
             filled = _as_block(table, before[-4:], text[found.end : found.end + 4])
+        elif syntax == "latex" and for_beamer and not isinstance(fill, str) and (height := _own_room(text, found)):
+            filled = _on_a_frame(fill, height, move)
+        elif isinstance(fill, Picture) and for_reveal and not text.startswith("{", found.end):
+            filled = _picture(fill, syntax, move) + '{fig-align="center"}'
         else:
             filled = (latex.escape(sign) if syntax == "latex" and found.context == "prose" else sign) + _filled(
                 fill, syntax, found.context, move
@@ -42,6 +51,30 @@ def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
             parts += [text[position:start], replacement]
             position = end
     return "".join([*parts, text[position:]])
+
+
+def _own_room(text: str, found: Placeholder) -> float | None:
+    """The share of a frame's height for a placeholder that is a paragraph of its own."""
+    starts = _STARTS_PARAGRAPH.search(text, max(found.start - _LONGEST_FRAME_TITLE, 0), found.start)
+    ends = _ENDS_PARAGRAPH.match(text, found.end)
+    if not (starts and ends and found.context == "prose"):
+        return None
+    return _WHOLE_FRAME if ends["last"] else _ABOVE_A_REMARK
+
+
+def _on_a_frame(fill: Table | Picture | Equation, height: float, move: Move) -> str:
+    if isinstance(fill, Table):
+        block = latex.render(fill, height).rstrip()
+    else:
+        block = _graphic(fill, height, move) if isinstance(fill, Picture) else _equation(fill, "latex", "prose")
+    # No brace, which a frame would take for its subtitle.
+    return f"\\begingroup\\centering\n{block}\\par\\endgroup\\medskip"
+
+
+def _graphic(picture: Picture, height: float, move: Move) -> str:
+    """The same path serves from the source's folder and, by the search path that it is given, from the copy's."""
+    room = rf"width=\linewidth,height={height}\textheight,keepaspectratio"
+    return rf"\includegraphics[{room}]{{{move.from_source(f'{move.results}/{picture.file}')}}}"
 
 
 def _filled(fill: Fill, syntax: Syntax, context: Context, move: Move) -> str:
@@ -85,9 +118,8 @@ def _equation(equation: Equation, syntax: Syntax, context: Context) -> str:
 def _picture(picture: Picture, syntax: Syntax, move: Move) -> str:
     target = f"{move.results}/{picture.file}"
     match syntax:
-        case "latex":  # the same from the source's folder and, by the search path that it is given, from the copy's
-            room = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
-            return rf"\includegraphics[{room}]{{{move.from_source(target)}}}"
+        case "latex":
+            return _graphic(picture, _WHOLE_FRAME, move)
         case "typst":
             return f"#image({typst.escape(move.to(target))}, alt: {typst.escape(picture.alt)})"
         case "html":

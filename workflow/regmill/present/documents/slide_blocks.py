@@ -23,7 +23,7 @@ def fill_slides(content: bytes, fills: Fills) -> bytes:
             if fill := block_named([paragraph._p for paragraph in shape.text_frame.paragraphs], fills):
                 box = _room(shape, slide, deck)
                 if isinstance(fill, Table):
-                    _take_over(_slide_table(slide.shapes, fill, *box), shape, slide)
+                    _take_over(_slide_table(slide.shapes, fill.with_true_minus(), *box), shape, slide)
                 else:
                     _take_over(_slide_picture(slide.shapes, fill, *box), shape, slide)
     deck.save(file)

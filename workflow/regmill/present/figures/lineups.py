@@ -6,9 +6,11 @@ import numpy as np
 
 from regmill.present.figures.scales import Axis
 from regmill.present.figures.sheet import Sheet
+from regmill.present.labels import column_label
 from regmill.present.number_text import format_value
 from regmill.present.tables.evaluation import measures_of
 from regmill.present.tables.selection import model_text
+from regmill.records.datasets import Labels
 from regmill.records.lineups import Evaluated, Selected
 from regmill.records.looks import Look
 from regmill.records.models import ShownModel
@@ -31,8 +33,8 @@ def errors(models: list[ShownModel], evaluation: Evaluated, look: Look) -> Sheet
     return _bars(look, voice("Error on unseen rows"), label, bars, format, highlight=False)
 
 
-def stability(selection: Selected, look: Look) -> Sheet:
-    bars = [Bar(one.terms[0], one.share, one.chosen) for one in selection.term_shares]
+def stability(selection: Selected, labels: Labels, look: Look) -> Sheet:
+    bars = [Bar(column_label(one.terms[0], labels), one.share, one.chosen) for one in selection.term_shares]
     return _shares(look.voice("How often each term is chosen"), bars, look)
 
 

@@ -89,7 +89,7 @@ class Sheet:
 
     def _write_legend(self, top: float) -> float:
         entries = {label: artist for panel in self.panels for label, artist in panel.legend.items()}
-        if not entries:
+        if set(entries) <= {self.look.voice("Fit")}:  # a line through the points needs no key
             return top
         (wide, tall), size = self.size, SMALL * self.look.style.size
         labels = [lettering.wrap(label, 0.8 * wide, size, 1) for label in entries]

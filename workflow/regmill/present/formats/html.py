@@ -6,7 +6,9 @@ from regmill.present.formats import plain
 from regmill.present.tables.neutral import SIDES, Cell, Table
 
 SLIDE_PIXELS = (960, 560)  # of reveal.js, beneath a title
-_LEAST_PIXELS = 14
+# Its slide is 1050 wide, and its faces are narrower than type_size assumes. The height leaves a line for a remark.
+_QUARTO_PIXELS = (1200, 500)
+_LEAST_PIXELS, _MOST_PIXELS = 14, 34
 
 
 def escape(text: str) -> str:
@@ -18,12 +20,19 @@ def fitting_style(table: Table, leading: float = 1.3) -> str:
     return f"font-size:min(1em,{max(int(table.type_size(*SLIDE_PIXELS, leading)), _LEAST_PIXELS)}px);line-height:1.05"
 
 
+def for_reveal(table: Table) -> str:
+    """For Quarto's slides, which would rule every row of a table that they are left to style."""
+    size = min(max(int(table.type_size(*_QUARTO_PIXELS, 1.3)), _LEAST_PIXELS), _MOST_PIXELS)
+    style = f"margin:.4em auto;font-size:min(1em,{size}px);line-height:1.05"
+    return render(table.with_true_minus(), style).replace("<table ", '<table data-quarto-disable-processing="true" ', 1)
+
+
 def page(table: Table) -> str:
     """As a file of its own. The declaration does no harm where the file is included in another page."""
     return f'<meta charset="utf-8">\n{render(table)}'
 
 
-def render(table: Table) -> str:
+def render(table: Table, style: str | None = None) -> str:
     def row(tag: str, texts: list[str]) -> str:
         cells = zip(texts, table.alignments, strict=True)
         return (
@@ -32,7 +41,8 @@ def render(table: Table) -> str:
             + "</tr>"
         )
 
-    lines = [f'<table class="regmill" style="border-collapse:collapse;border-top:2px solid;{fitting_style(table)}">']
+    style = style or fitting_style(table)
+    lines = [f'<table class="regmill" style="border-collapse:collapse;border-top:2px solid;{style}">']
     lines += [f"<caption>{escape(table.title)}</caption>"] if table.title else []
     lines.append(f"<thead>{row('th', list(map(escape, table.header)))}</thead>")
     for block in table.blocks:

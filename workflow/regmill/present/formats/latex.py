@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from regmill.present.formats import plain
-from regmill.present.number_text import NUMBER
+from regmill.present.number_text import NUMBER, true_minus
 from regmill.present.tables.neutral import Cell, Table
 
 _GREEK = (
@@ -36,8 +36,8 @@ _NOTES = r"""\setbox2=\vbox{\hsize=\ifdim\wd2>0.8\linewidth\wd2\else0.8\linewidt
 \hbox to\hsize{\hss\box2\hss}\smallskip\centering\footnotesize"""
 _SHRINK = r"""\ifdefined\resizebox
 \ifdim\wd2>\linewidth\setbox2=\hbox{\resizebox{\linewidth}{!}{\copy2}}\fi
-\ifdefined\insertframenumber\ifdim\dimexpr\ht2+\dp2\relax>0.82\textheight
-\setbox2=\hbox{\resizebox*{!}{0.82\textheight}{\copy2}}\fi\fi\fi
+\ifdefined\insertframenumber\ifdim\dimexpr\ht2+\dp2\relax>HEIGHT\textheight
+\setbox2=\hbox{\resizebox*{!}{HEIGHT\textheight}{\copy2}}\fi\fi\fi
 \leavevmode\box2\endgroup"""
 
 
@@ -47,7 +47,7 @@ def escape(text: str) -> str:
 
 def number(text: str) -> str:
     """Right in text and in maths: a real minus, a power of ten, and no space after a comma."""
-    text = re.sub(r"(?<!\\),(?=\d)", "{,}", escape(re.sub(r"(?<!e)-", "−", text)))
+    text = re.sub(r"(?<!\\),(?=\d)", "{,}", escape(true_minus(text)))
     return re.sub(r"e([-+]\d+)", lambda found: rf"\ensuremath{{{{}}\times10^{{{int(found[1])}}}}}", text)
 
 
@@ -71,8 +71,8 @@ def maths(text: str) -> str:
     return "".join(_IN_MATHS.get(part) or rf"\text{{{part}}}" for part in parts if part)
 
 
-def render(table: Table) -> str:
-    """It shrinks to the width of the line and, in beamer, to the height of the slide."""
+def render(table: Table, height: float = 0.82) -> str:
+    """It shrinks to the width of the line and, in beamer, to that share of the slide's height."""
     lines = [r"% Needs \usepackage{booktabs}", rf"\begingroup\setbox2=\hbox{{\begin{{tabular}}{{{table.alignments}}}"]
     if table.title:
         lines.append(f"\\multicolumn{{{len(table.header)}}}{{c}}{{{escape(table.title)}}} \\\\[2pt]")
@@ -81,8 +81,8 @@ def render(table: Table) -> str:
         lines += [r"\midrule", *(" & ".join(map(_cell, row)) + r" \\" for row in block)]
     lines += [r"\bottomrule", r"\end{tabular}}%"]
     if table.notes:
-        lines += [_NOTES, escape(table.footnote) + "}%"]
-    return "\n".join([*lines, _SHRINK, ""])
+        lines += [_NOTES, escape(table.unbroken_footnote) + "}%"]
+    return "\n".join([*lines, _SHRINK.replace("HEIGHT", str(height)), ""])
 
 
 def _cell(cell: Cell) -> str:

@@ -31,6 +31,13 @@ def render(table: Table) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def for_reveal_or_else(table: Table, elsewhere: str) -> str:
+    """Quarto chooses, so the deck keeps its table whatever it is rendered to."""
+    slide = f"```{{=html}}\n{html.for_reveal(table)}```"
+    parts = (("visible", slide), ("hidden", elsewhere.rstrip()))
+    return "\n\n".join(f'::: {{.content-{state} when-format="revealjs"}}\n{part}\n:::' for state, part in parts)
+
+
 def for_beamer(table: Table) -> str:
     """With raw LaTeX, which Pandoc drops from every other format and GitHub would print."""
     fitting = table.type_size(320, 205, 1.25)

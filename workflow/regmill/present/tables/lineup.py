@@ -1,5 +1,6 @@
 """From a project's stored fits to the columns and notes of a regression table."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -38,8 +39,8 @@ def lineup_table(lineup: Lineup, fits: list[Fitted], more: Sequence[Json] = (), 
     columns, (shared, differing) = columns_of(lineup, fits, more), traits_of(lineup, fits)
     notes = [shared, *model_notes(lineup, fits, columns), *notes]
     table = regression_table(columns, lineup.options, notes, lineup.voice)
-    if differing:
-        table.blocks.insert(0, differing)
+    if unsaid := [row for row in differing if [cell.text for cell in row[1:]] != table.header[1:]]:
+        table.blocks.insert(0, unsaid)
     return table
 
 
@@ -68,17 +69,18 @@ def columns_of(lineup: Lineup, fits: list[Fitted], more: Sequence[Json] = ()) ->
             term_name(term): " × ".join(column_label(factor.written, lineup.labels) for factor in term)
             for term in parse_formula(fit.model.formula).absorbed
         }
-        hypotheses = {
-            name: (given if isinstance(given, str) else "; ".join(given)).replace("==", "=")
-            for name, given in fit.model.hypotheses
-        }
+        lines = lines_of(fit, lineup.labels, lineup.voice)
+        hypotheses = {name: _hypothesis_text(given, lines) for name, given in fit.model.hypotheses}
         errors = None if fit.model.penalty else errors_label(fit.model, lineup.labels, lineup.voice)
-        columns.append(
-            Column(
-                heading, lines_of(fit, lineup.labels, lineup.voice), further | fit.numbers, errors, absorbed, hypotheses
-            )
-        )
+        columns.append(Column(heading, lines, further | fit.numbers, errors, absorbed, hypotheses))
     return columns
+
+
+def _hypothesis_text(given: str | Sequence[str], lines: list[Line]) -> str:
+    """With each term under the label of its row. A name before a bracket is a function, and within fit() a point."""
+    labels = {line.key: line.label for line in lines}
+    text = (given if isinstance(given, str) else "; ".join(given)).replace("==", "=")
+    return re.sub(r"\bfit\(\w+\)|\w+\(?", lambda found: labels.get(found[0], found[0]), text)
 
 
 def lines_of(fit: Fitted, labels: Labels, voice: Voice) -> list[Line]:

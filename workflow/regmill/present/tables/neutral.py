@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from regmill.config.schema.tables import Finish
 from regmill.language.voice import Voice
-from regmill.present.number_text import format_value
+from regmill.present.number_text import format_value, true_minus
 
 
 class Cell(NamedTuple):
@@ -66,6 +66,11 @@ class Table:
         return " ".join([*(note if note.endswith((".", "!", "?")) else f"{note}." for note in first), last])
 
     @property
+    def unbroken_footnote(self) -> str:
+        """A line ends neither between stars and their level, nor at an equals sign."""
+        return self.footnote.replace("* p<", "*\xa0p<").replace(" = ", "\xa0=\xa0")
+
+    @property
     def lines(self) -> float:
         """About how many rows high it is, with its title and notes."""
         notes = -(-len(self.footnote) // (1.25 * max(sum(self.widths), 60)))
@@ -75,6 +80,14 @@ class Table:
         kept = [at for at, cells in enumerate(zip(*self.rows, strict=True)) if any(cell.text for cell in cells)]
         blocks = [[[row[at] for at in kept] for row in block] for block in self.blocks]
         return replace(self, header=[self.header[at] for at in kept], blocks=blocks)
+
+    def with_true_minus(self) -> "Table":
+        """For a slide, which is only looked at. A file keeps the hyphen, which other programs read as a sign."""
+        blocks = [
+            [[cell._replace(text=true_minus(cell.text)) if cell.is_number else cell for cell in row] for row in block]
+            for block in self.blocks
+        ]
+        return replace(self, blocks=blocks)
 
     def type_size(self, width: float, height: float, leading: float) -> float:
         """The largest type in which it fits a box, in the box's unit. `leading` is a row's height in ems."""
