@@ -28,8 +28,10 @@ def run(arguments: Namespace) -> int:
     files |= {"config/config.schema.json": config_schema(), "requirements.txt": _requirement().encode()}
     if arguments.data:
         files |= _from_data(Path(arguments.data), root)
-    if (root / DEFAULT_CONFIG).exists():
+    if arguments.example or (root / DEFAULT_CONFIG).exists():
         del files["slides/lecture.md"]  # it shows the numbers of another config
+    if arguments.example:
+        files |= _from_example(arguments.example, root)
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -54,6 +56,15 @@ def _requirement() -> str:
     if vcs := origin.get("vcs_info"):
         return f"regmill @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}\n"
     return f"regmill @ {origin['url']}\n"
+
+
+def _from_example(name: str, root: Path) -> dict[str, bytes]:
+    for own in (DEFAULT_CONFIG, "Snakefile"):  # without either, the rest would not build
+        if (root / own).exists():
+            raise UsageError(f"{root / own} exists, and init overwrites nothing. Name a new folder for the {name}.")
+    folder = Path(packaged(f"examples/{name}"))
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file() and "__pycache__" not in file.parts)
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 
 def _from_data(file: Path, root: Path) -> dict[str, bytes]:

@@ -81,7 +81,9 @@ def _parser() -> argparse.ArgumentParser:
         if name != "clean":
             commands[name].add_argument("--cores", type=_cores, default="all", metavar="N", help="default: all")
     commands["init"].add_argument("folder", nargs="?", default=".", metavar="DIR")
-    commands["init"].add_argument("--data", metavar="FILE", help="start from this data file")
+    start = commands["init"].add_mutually_exclusive_group()
+    start.add_argument("--data", metavar="FILE", help="start from this data file")
+    start.add_argument("--example", choices=["course"], help="start from a course of twelve lectures")
     commands["build"].add_argument("names", nargs="*", metavar="NAME", help="build only these; default: everything")
     commands["build"].add_argument("-n", "--dry-run", action="store_true", help="say what would run, and why")
     commands["build"].add_argument("--json", action="store_true", help="print what ran as JSON")
