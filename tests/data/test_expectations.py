@@ -95,3 +95,9 @@ def test_a_mistyped_level_is_refused(project, condition):
         project.fit(sample(), "y ~ a", filter=condition)
     with pytest.raises(Refused, match="Did you mean 'north'"):
         project.fit(sample(), f"y ~ I({condition})")
+
+
+def test_a_missing_value_is_not_reported_as_a_value(project):
+    expect = [{"type": "expect_column_values_to_not_be_null", "column": "a"}]
+    with pytest.raises(Refused, match=r"fails in 1 of 3 rows, namely 2\.$"):
+        project.configure(sample(3).assign(a=[1, None, 2]), {"expect": expect}).compute()

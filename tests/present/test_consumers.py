@@ -153,4 +153,4 @@ def test_no_cell_wraps_in_word(lecture):
 def test_quarto_renders_a_filled_copy(lecture):
     assert (done := run(lecture, "quarto", "render", "results/documents/slides/deck.qmd")).returncode == 0, done.stderr
     page = lecture.read("results/documents/slides/deck.html")
-    assert r"\(1 - 0.50x + 80\)" in page and re.search(r"font-size:min\(1em,(19|2\d)px\)[^>]*>\s*<table", page)
+    assert r"\(1 - 0.50x + 80\)" in page and re.search(r"<table[^>]*font-size:min\(1em,(19|2\d)px\)", page)

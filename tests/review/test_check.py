@@ -45,7 +45,7 @@ def test_the_command_names_slides_with_old_beside_new_and_writes_the_files_of_ci
     assert f"deck.pptx: The slope\n  deck.pptx, slide 2  {change}" in said
     assert "paper.docx: Results\n  paper.docx, paragraph 2  {{ equation m }}" in said
     assert said.index("deck.md:8") < said.index("Besides") < said.index("models.unshown")
-    assert "Changed since `regmill accept`: the values of a." in said
+    assert "Changed since `regmill accept`: the values of a; the file data/d.csv." in said
     assert len(ElementTree.parse(course.root / "out/j.xml").findall(".//failure")) == 5
     assert "deck.md:3" in course.read("step.md")
 
@@ -132,7 +132,7 @@ def test_a_figure_is_judged_by_what_it_plots_however_latex_finds_it(course):
     assert check(course) == ""
     course.edit('"path"', '"columns": {"a": {"label": "Age"}}, "path"')
     said = check(course)
-    assert said.count("it has other titles") == 2 and "models/m/equation  the file has changed" in said
+    assert said.count("it has other wording") == 2 and "models/m/equation  the file has changed" in said
     course.edit('"scatter"', "")
     assert check(course).count("which the config does not make") == 2
 

@@ -177,7 +177,7 @@ def _message(outcome: dict[str, Any]) -> str:
         text += f"{', but for' if outcome['success'] else ' in'} {count:,} of {counted(outcome['rows_checked'], 'row')}"
         text += f"{', namely ' if count <= _SHOWN_ROWS else ', first '}"
         text += private(listing(outcome["first_rows"], _SHOWN_ROWS))
-        if outcome["first_values"]:
+        if outcome["first_values"] and outcome["expectation"]["type"] != "expect_column_values_to_not_be_null":
             text += f". Found: {private(listing(dict.fromkeys(outcome['first_values']), 4))}"
     elif outcome["observed"] is not None:
         text += f": found {private(outcome['observed'])}"

@@ -9,7 +9,13 @@ from regmill.problems import listing
 from regmill.records.lock import Cause, Content, Difference, Drawn, Grid, Printed
 
 _NUMBER = re.compile(r"(-?\d+(?:[.,\u202f]\d+)*(?:e[-+]\d+)?)")
-_PARTS_OF_A_FIGURE = {"line": "lines", "area": "bands or bars", "text": "labels", "words": "titles", "style": "styling"}
+_PARTS_OF_A_FIGURE = {
+    "line": "lines",
+    "area": "bands or bars",
+    "text": "labels",
+    "words": "wording",
+    "style": "styling",
+}
 _NOTHING = "(none)"
 _ZERO = re.compile(r"-?[0.,]+|.*e-[1-9]\d+")  # what is left of a sum that should cancel
 

@@ -1,6 +1,7 @@
 """An HTML fragment that looks right without a style sheet."""
 
 import html
+from dataclasses import replace
 
 from regmill.present.formats import plain
 from regmill.present.tables.neutral import SIDES, Cell, Table
@@ -24,7 +25,8 @@ def for_reveal(table: Table) -> str:
     """For Quarto's slides, which would rule every row of a table that they are left to style."""
     size = min(max(int(table.type_size(*_QUARTO_PIXELS, 1.3)), _LEAST_PIXELS), _MOST_PIXELS)
     style = f"margin:.4em auto;font-size:min(1em,{size}px);line-height:1.05"
-    return render(table.with_true_minus(), style).replace("<table ", '<table data-quarto-disable-processing="true" ', 1)
+    slide = replace(table.with_true_minus(), notes=[table.unbroken_footnote] if table.notes else [])
+    return render(slide, style).replace("<table ", '<table data-quarto-disable-processing="true" ', 1)
 
 
 def page(table: Table) -> str:

@@ -43,6 +43,8 @@ class Causes:
             reading = {key for key in changed if not key.startswith("columns.")}
             if revised and FILE in changed:
                 yield from (Cause("the values of", name) for name in revised)
+                if path := self.origins.view.project.config.datasets[dataset.partition(".")[2]].path:
+                    yield Cause("the file", path)
                 reading.discard(FILE)
             elif not revised and comparable and dataset != entry:
                 reading &= {"id", "panel", "time"}
