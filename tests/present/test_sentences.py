@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from regmill.present.words.units import amount_of, one_of
 from support import sample
 
 COLUMNS = {"columns": {"y": {"label": "pay", "unit": "EUR"}, "a": {"label": "tenure", "unit": "year"}}}
@@ -38,3 +39,41 @@ def test_a_slope_is_read_in_units(project, formula, outcome, said):
         frame.assign(y=frame.eval(outcome) * (1 + 1e-7 * np.sin(frame.index)) + 1e-9 * frame.c), formula, COLUMNS
     )
     assert said in " ".join(project.read("results/models/m/summary.txt").split())
+
+
+@pytest.mark.parametrize(
+    ("unit", "step"),
+    [
+        ("years", "one year"),
+        ("hours per week", "one hour per week"),
+        ("US dollars", "one US dollar"),
+        ("10,000 NTD", "one unit (10,000 NTD)"),
+        ("$1000s", "one unit ($1000s)"),
+        ("thousands of euros", "one thousand euros"),
+        ("million EUR", "one million EUR"),
+        ("degrees Celsius", "one degree Celsius"),
+        ("feet", "one foot"),
+        ("ms", "one ms"),
+        ("%", "one percentage point"),
+    ],
+)
+def test_one_of_a_unit(unit, step):
+    assert one_of(unit) == step
+
+
+def test_an_amount_in_a_multiple_does_not_run_into_it():
+    assert amount_of("10,000 NTD") == " units (10,000 NTD)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "said", "unsaid"),
+    [
+        ("y ~ a + a2 + b", ["a enters in several forms", "holding a fixed"], "a2 fixed"),
+        ("y ~ root + a2 + b", ["a enters in several forms", "holding a fixed"], "unit of root"),
+        ("y ~ b + hit + both", ["of b, where hit is 0,", "where hit is 1 than where it is 0"], "both fixed"),
+    ],
+)
+def test_nothing_is_held_fixed_that_a_definition_moves(project, formula, said, unsaid):
+    project.fit(sample(), formula, {"derive": {"a2": "a**2", "root": "sqrt(a)", "both": "b * hit"}})
+    text = " ".join(project.read("results/models/m/summary.txt").split())
+    assert all(one in text for one in said) and unsaid not in text

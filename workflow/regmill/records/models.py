@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from regmill.config.estimators import ESTIMATORS, Kind
 from regmill.files import Json
 from regmill.records.datasets import Coding
+from regmill.records.findings import Appraisal
 
 ROWS = "rows.bin"  # a file of a stored fit, with a bit for each row of the dataset
 
@@ -148,6 +149,7 @@ class Diagnosed(Struct, frozen=True):
     flagged: dict[str, list[tuple[str, float | None]]] = {}  # by screen, the rows that pass it by most
     influential: list[InfluentialRow] = []  # those with the largest Cook's distances
     positions: dict[str, int] = {}  # of the named rows, among those fitted
+    appraisal: Appraisal = Appraisal()
 
 
 class Excluded(Struct, frozen=True):

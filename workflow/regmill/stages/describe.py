@@ -4,14 +4,18 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from regmill.config.derived import definitions_in, derived_predictors
+from regmill.config.expression import parse_expression
+from regmill.config.formula import parse_formula
 from regmill.config.load import Project
-from regmill.present.words.summary import as_html, as_text, summarise_model
-from regmill.present.words.verdicts import Evidence, judge_model
+from regmill.present.words.summary import Subject, as_html, as_text, summarise_model
+from regmill.present.words.verdicts import verdicts_of
+from regmill.present.words.wording import Wording
 from regmill.records.datasets import Labels
-from regmill.records.models import Described, Diagnosed, Fitted, Order, ShownModel
+from regmill.records.models import Described, Diagnosed, Fitted, ShownModel
 from regmill.stages.diagnose import diagnosis_of
 from regmill.stages.fit import WITH_EXCLUDED, fit_of
-from regmill.stages.model_spec import groups_of, labels_of, order_of, shown_model
+from regmill.stages.model_spec import labels_of, shown_model
 from regmill.stages.protocol import AnyTask, Product, Request, Stage, Step, Steps, Task, View
 
 
@@ -21,8 +25,9 @@ class Spec(Struct, frozen=True):
     model: ShownModel
     dataset: str
     labels: Labels = {}
-    order: Order = Order()
-    groups: str | None = None
+    origins: dict[str, str] = {}
+    undeclared_time: str | None = None  # it orders the model's rows, while the dataset names no time
+    decimal: str = "."
     full_fit: str | None = None
 
 
@@ -46,14 +51,16 @@ def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
 def _request(view: View, task: AnyTask) -> Request[Spec, Findings]:
     model, fit, diagnosis = view.project.model(task.name), fit_of(task.name), diagnosis_of(task.name)
     full = fit_of(task.name, WITH_EXCLUDED) if model.exclude else None
+    config = view.project.config
     spec = Spec(
         fit=view.key(fit),
         diagnosis=view.key(diagnosis),
         model=shown_model(view, task.name),
         dataset=str(model.dataset),
         labels=labels_of(view, model),
-        order=order_of(view, model),
-        groups=groups_of(view, model),
+        origins=_origins(definitions_in(config.datasets, model.dataset), parse_formula(model.formula).predictors),
+        undeclared_time=None if config.datasets[str(model.dataset)].sequence else model.order_by,
+        decimal=config.decimal,
         full_fit=view.key(full) if full else None,
     )
     return Request(
@@ -61,15 +68,27 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Findings]:
     )
 
 
+def _origins(definitions: dict[str, str], predictors: list[str]) -> dict[str, str]:
+    """For predictors that are derived from one and the same column outside the model, that column."""
+    if len(made := [name for name in predictors if name in definitions]) < 2:
+        return {}
+    read = {name for text in definitions.values() for name in parse_expression(text).names()}
+    found = derived_predictors(definitions, [*made, *sorted(read - set(definitions))])
+    origins = {name: names[0] for name, text in found if len(names := parse_expression(text).names()) == 1}
+    return {name: origin for name, origin in origins.items() if list(origins.values()).count(origin) > 1}
+
+
 def _run(spec: Spec, found: Findings) -> Product[Described]:
     fit, model = found.fit, spec.model
-    evidence = Evidence(fit, fit.numbers | found.diagnosis.numbers, spec.labels, spec.order, spec.groups)
-    verdicts = judge_model(evidence)
-    sections = summarise_model(evidence, verdicts, model, found.diagnosis.flagged, found.full_fit)
+    say, appraisal = Wording(fit, spec.labels, spec.decimal), found.diagnosis.appraisal
+    verdicts = verdicts_of(appraisal, say)
+    subject = Subject(model, found.diagnosis, verdicts, found.full_fit, spec.origins, spec.undeclared_time)
+    sections = summarise_model(subject, say)
     title = model.name + (f" ({model.label})" if model.label != model.name else "")
     numbers = {
-        "verdicts": {verdict.question: verdict.status for verdict in verdicts},
-        "alarms": [alarm for verdict in verdicts for alarm in verdict.alarms],
+        "verdicts": {str(verdict.question): verdict.status for verdict in verdicts},
+        "alarms": list(map(str, appraisal.alarms)),
+        "advice": dict(appraisal.course.settings),
     }
     summary = as_text(f"{title}, on dataset {spec.dataset}", sections).encode()
     return Product(Described(numbers, title, fit.model.formula, as_html(sections)), {"summary.txt": summary})

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from regmill.analysis import collinearity, effects, robustness, series
+from regmill.analysis.appraisal.appraise import appraise
+from regmill.analysis.appraisal.layout import Layout
 from regmill.analysis.box_cox import box_cox
 from regmill.analysis.crowds import largest_rows
 from regmill.analysis.inference import type_two_anova
@@ -14,7 +16,7 @@ from regmill.config.columnwise import as_text, kind_of
 from regmill.config.estimators import Offer
 from regmill.data.calculator import rows_where
 from regmill.data.faults import ROW
-from regmill.estimators.covariance import sequence_in
+from regmill.estimators.covariance import Sequence
 from regmill.estimators.fit import Fit
 from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
@@ -33,8 +35,9 @@ _NAMED_ROWS = 5
 def diagnose(stored: StoredFit, spec: Questions) -> Product[Diagnosed]:
     fit = load_fit(stored, spec.columns)
     frame = fit.design.frame
+    layout = Layout(frame, spec.order, spec.groups)
     # These come first, so that their working arrays are gone before the measures of each row are held.
-    numbers = _of_the_whole(spec, fit) if fit.offers(Offer.INFERENCE) else {}
+    numbers = _of_the_whole(spec, fit, layout.sequence) if fit.offers(Offer.INFERENCE) else {}
     numbers["predictions"] = _predictions(spec, fit)
     files = {name: csv_bytes(lines) for name, lines in fit.own_tables().items()}
     files |= _by_group(spec, fit, numbers) if spec.groups and fit.offers(Offer.REFITS) else {}
@@ -42,12 +45,12 @@ def diagnose(stored: StoredFit, spec: Questions) -> Product[Diagnosed]:
     observations |= fit.own_observations()
     positions = _named_rows(spec, frame)
     numbers["rows"] = {name: _row(fit, observations, position) for name, position in positions.items()}
-    record = Diagnosed(numbers, _flagged(observations), _influential(observations), positions)
+    appraisal = appraise(fit, layout, spec.groups, stored.record.numbers | numbers, frame[ROW].array)
+    record = Diagnosed(numbers, _flagged(observations), _influential(observations), positions, appraisal)
     return Product(record, files | {OBSERVATIONS: to_parquet(observations)})
 
 
-def _of_the_whole(spec: Questions, fit: Fit) -> Json:
-    sequence = sequence_in(fit.design.frame, spec.order.time, spec.order.unit)
+def _of_the_whole(spec: Questions, fit: Fit, sequence: Sequence) -> Json:
     numbers: Json = {
         "tests": run_residual_tests(fit, sequence),
         "vif": collinearity.variance_inflation(fit),
