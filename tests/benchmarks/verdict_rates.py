@@ -32,7 +32,7 @@ FAULTS = {
     "wandering": ["unit_root"],
     "logit": ["curvature"],
     "poisson": ["curvature", "overdispersion"],
-    "mixed": ["curvature", "varying_slope"],
+    "mixed": ["curvature", "group_effect", "varying_slope"],
     "instrumented": ["heteroskedasticity", "weak_instruments", "invalid_instruments"],
 }
 PERIODS = 8

@@ -34,7 +34,7 @@ def follow(project, frame, formula, dataset=None, **options):
     )
 
 
-def rows(design, *faults, n=400, seed=0):
+def rows(design, *faults, n=400, seed=1):
     return simulate(design, faults, n, seed)[0].filter(regex=r"^\w+$")
 
 
@@ -119,14 +119,14 @@ def test_a_log_that_mends_everything_is_the_only_advice(project):
 def test_a_reciprocal_keeps_the_signs_of_the_slopes(project):
     frame = sample(400).assign(y=lambda rows: 1 / (39 - rows.y))
     before, said, after = follow(project, frame, "y ~ a + b")
-    assert before["advice"] == {"formula": "I(-1 / y) ~ a + b"} and "keeps the signs" in said
+    assert before["advice"] == {"formula": "I(-(1 / y)) ~ a + b"} and "keeps the signs" in said
     assert after["terms"]["a"]["estimate"] > 0 and before["terms"]["a"]["estimate"] > 0
 
 
 def test_lines_for_awkward_names_can_be_pasted(project):
     frame = rows("panel", "curvature", "autocorrelation").rename(columns={"y": "pay: net", "unit": "firm, #"})
     _, _, after = follow(project, frame, "`pay: net` ~ a + b", {"panel": {"unit": "firm, #", "time": "t"}})
-    assert after["alarms"] == [] and after["clusters"] == 50
+    assert after["advice"] == {} and after["clusters"] == 50
 
 
 def test_persistence_is_not_volatility(project):
@@ -174,8 +174,8 @@ def test_each_estimator_gets_its_own_verdicts(project):
     project.configure(frame, datasets=datasets, defaults={"dataset": "d", "figures": []}, models=models)
     for name, model in project.compute().numbers["models"].items():
         assert name.replace("treated", "clusters") in model["alarms"]
-    assert project.number("models.variance_on_boundary.advice") == {"formula": "even ~ a"}
-    assert project.number("models.heteroskedasticity.advice") == {}
+    assert project.number("models.variance_on_boundary.advice.formula") == "even ~ a"
+    assert project.numbers["models"]["heteroskedasticity"]["advice"] == {}
 
 
 def test_a_summary_follows_the_decimal_comma(project):

@@ -62,6 +62,19 @@ def test_stability_counts_choices_and_says_when_a_resample_is_too_poor(project):
     assert "cannot identify the widest model" in project.warnings
 
 
+@pytest.mark.parametrize(
+    ("method", "rows", "columns"), [("forward", 37, 30), ("backward", 60, 26), ("best_subset", 30, 15)]
+)
+def test_many_candidates_do_not_inflate_the_shares(project, method, rows, columns):
+    wide = pd.DataFrame(np.random.default_rng(1).normal(size=(rows, columns))).add_prefix("x")
+    wide["x0"] += 2 * wide.x1
+    found = select(project, wide, f"x0 ~ {' + '.join(wide.columns[1:])}", method=method, criterion="bic", stability=30)
+    stable = found["stability"]
+    assert stable["usual_size"] > found["n_selected"] + 2 and stable["held_to"] == found["n_selected"]
+    assert sum(stable["terms"].values()) <= found["n_selected"] + 1e-9 and stable["terms"]["x1"] > 0.9
+    assert "each was held to" in project.read("results/selections/s/stability.txt")
+
+
 def test_terms_whose_columns_depend_on_one_another_are_refused(project):
     with pytest.raises(Refused, match="needs a among its terms"):
         select(project, sample(), "y ~ a:g + a:C(hit)", method="best_subset")

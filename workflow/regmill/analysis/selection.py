@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -36,6 +37,8 @@ class Stability:
     resamples: int
     unidentified: int  # resamples that cannot identify the widest model
     chosen: Counter[Subset]  # over the resamples that could be searched
+    usual_size: float  # the median number of terms that their searches chose
+    held_to: int | None = None  # the most terms that `chosen` lets a resample keep
 
 
 class Search:
@@ -124,6 +127,19 @@ class Search:
         path = [Step("best", None, terms, k, self.shown(loss, k)) for terms, loss, k in fits]
         return min(fits, key=lambda fit: self.score(*fit[1:]))[0], path
 
+    def held_to(self, most: int, terms: Subset, path: list[Step]) -> Subset:
+        """What the search had before it passed so many terms or, going backward, would have come down to."""
+        if len(terms) <= most:
+            return terms
+        if self.rules.method == "best_subset":
+            smaller = [step for step in path if len(step.terms) <= most]
+            return min(smaller, key=lambda step: self.score(self.candidates.loss(step.terms), step.k)).terms
+        if self.rules.method != "backward":
+            return next(step.terms for step, later in pairwise(path) if len(later.terms) > most)
+        while len(terms) > most and (drops := self.moves(terms)):
+            terms = terms - {drops[int(np.argmin(self.candidates.neighbours(terms, drops)))]}
+        return terms
+
     def score(self, loss: float, k: int) -> float:
         """Lower is better."""
         n, criterion = self.candidates.n, self.rules.criterion
@@ -171,8 +187,23 @@ def _require_margins(design: Design) -> None:
                 raise Problem(f"a search over {name} needs {':'.join(margin)} among its terms. Add it.", "formula")
 
 
-def measure_stability(fit: Fit, rules: Rules, resamples: int, seed: int) -> Stability:
-    """Repeats the search on bootstrap resamples of the rows."""
+def measure_stability(fit: Fit, rules: Rules, size: int, resamples: int, seed: int) -> Stability:
+    """Repeats the search, which chose `size` terms, on bootstrap resamples of the rows.
+
+    A resample repeats rows, so with many candidates its search fits them over and over and takes far more terms.
+    That would inflate every share. Each is then held to the size of the search, as in stability selection.
+    """
+    most = max(size, len(Search(fit, rules).kept) + 1)
+    free, unidentified = _resampled(fit, rules, resamples, seed)
+    usual = float(np.median([len(terms) for terms in free.elements()] or [0]))
+    if usual <= size + max(2, size / 2):
+        return Stability(resamples, unidentified, free, usual)
+    return Stability(resamples, unidentified, _resampled(fit, rules, resamples, seed, most)[0], usual, most)
+
+
+def _resampled(
+    fit: Fit, rules: Rules, resamples: int, seed: int, most: int | None = None
+) -> tuple[Counter[Subset], int]:
     random, n = np.random.default_rng(seed), fit.n
     chosen: Counter[Subset] = Counter()
     unidentified = 0
@@ -180,7 +211,8 @@ def measure_stability(fit: Fit, rules: Rules, resamples: int, seed: int) -> Stab
         search = Search(fit, rules, np.sort(random.integers(n, size=n)))
         unidentified += bool(np.isinf(search.candidates.loss(search.widest)))
         try:
-            chosen[search.run()[0]] += 1
+            terms, path = search.run()
         except Unidentified:
             continue
-    return Stability(resamples, unidentified, chosen)
+        chosen[terms if most is None else search.held_to(most, terms, path)] += 1
+    return chosen, unidentified

@@ -275,6 +275,10 @@ class Fit(ABC):
     def leverage(self) -> np.ndarray:
         return leverages(self.basis.q) + (self.effects.leverage if self.effects else 0)
 
+    def unpredicted(self, columns: np.ndarray) -> np.ndarray:
+        """What predicted effects of groups would leave of weighted columns, as they leave the residuals."""
+        return columns
+
     # Uncertainty, on the basis and the ancillary parameters
 
     @cached_property

@@ -117,6 +117,11 @@ class Mixed(Fit):
     def classical_covariance(self) -> np.ndarray:
         return np.linalg.inv(self._solution.information) * self.dispersion
 
+    def unpredicted(self, columns: np.ndarray) -> np.ndarray:
+        z, factor, root = self._profile.z, self._solution.factor, self.rows.root_weights
+        pulled = self._solution.system.solve(factor.T @ (z.T @ (columns.T * root).T))
+        return columns - ((z @ (factor @ pulled)).T * root).T
+
     def scores(self) -> np.ndarray:
         """Only their sums over whole groups mean anything."""
         return super().scores() @ np.linalg.inv(self._solution.information)

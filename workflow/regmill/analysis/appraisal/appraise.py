@@ -99,7 +99,7 @@ def _other_scales(trial: Trial, numbers: Numbers) -> Iterator[Mend]:
     power = box_cox["suggested"] if box_cox["p"] is not None else 0 if is_skewed else 1
     scales = {Remedy.LOG_OUTCOME: "log({})"} if power < 1 else {}
     scales |= {Remedy.ROOT_OUTCOME: "sqrt({})"} if power == 0.5 else {}
-    scales |= {Remedy.INVERT_OUTCOME: "I(-1 / {})"} if power <= -1 else {}  # the minus keeps the slopes' signs
+    scales |= {Remedy.INVERT_OUTCOME: "I(-(1 / {}))"} if power <= -1 else {}  # the minus keeps the slopes' signs
     for remedy, text in scales.items():
         node = factor_of(text.format(formula.outcome))
         yield step(remedy, outcome=str(node)), trial.changed(replace(formula, outcome=node))

@@ -37,9 +37,7 @@ def look_for_curve(trial: Trial) -> Lead | None:
         return None
     bends.sort(key=lambda bend: -bend.share)
     # The robust test is never kinder than the classical one, so only strong bends need it.
-    strong = [bend for bend in bends[:_TESTED] if bend.share * trial.fit.df_resid > 5 or trial.formula.random] or bends[
-        :1
-    ]
+    strong = [bend for bend in bends[:_TESTED] if bend.share * trial.fit.df_resid > 5] or bends[:1]
     tested = [(trial.test(_column(trial, bend)), bend) for bend in strong]
     tests = max(1.0, len(bends) / 2.5)  # the shapes of one predictor are much alike
     sign = Sign(min(sign.p for sign, _ in tested), max(sign.size for sign, _ in tested)).among(tests)
@@ -57,7 +55,7 @@ def look_for_curve(trial: Trial) -> Lead | None:
     if grade == Grade.FOUND and not named:
         named = next((bend for bend in bends if bend.factor and trial.test(_column(trial, bend)).p < 0.05), None)
     if named and (factor := named.factor):
-        size = named.share if grade == Grade.FOUND and not trial.formula.random else sign.size
+        size = named.share if grade == Grade.FOUND else sign.size
         found = finding(Topic.CURVATURE, grade, p=sign.p, size=size, along=[_base(trial, factor).written])
         shares = {bend.shape: bend.share for bend in bends if bend.factor == factor}
         return Lead(found, size, lambda: _straighten(trial, factor, shares))

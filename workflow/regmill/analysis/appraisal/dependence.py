@@ -86,6 +86,7 @@ def _serial_within(trial: Trial, groups: np.ndarray, demeaned: bool) -> Sign:
 def _in_sequence(trial: Trial) -> Dependence:
     """Breusch and Godfrey's regression, whose slope is not shrunk by a lagged outcome as the plain correlation is."""
     layout, se, signs = trial.layout, trial.spec.se, {}
+    level = _LEVEL if layout.time else _LEVEL / 5  # the file's order mostly means nothing
     for lag in _LAGS if layout.time and trial.n > 30 else _LAGS[:1]:
         earlier = layout.lagged(trial.residuals, lag)
         if (added := trial.unexplained(earlier, weighted=True)) is not None:
@@ -97,7 +98,7 @@ def _in_sequence(trial: Trial) -> Dependence:
         return Dependence([])
     lag = min(signs, key=lambda lag: (signs[lag].grade(_LEVEL, _LEAST_CORRELATION) != Grade.FOUND, signs[lag].p))
     sign = Sign(signs[lag].p, float(np.clip(signs[lag].size, -1, 1)))
-    grade, case = sign.grade(_LEVEL, _LEAST_CORRELATION), Case.PLAIN if layout.time else Case.FILE_ORDER
+    grade, case = sign.grade(level, _LEAST_CORRELATION), Case.PLAIN if layout.time else Case.FILE_ORDER
     if (factor := trial.sorted_by) and grade != Grade.ABSENT:
         return Dependence([finding(Topic.AUTOCORRELATION, Grade.NOTED, Case.SORTED, along=[factor.written])])
     is_related, lags = grade == Grade.FOUND, newey_west_lags(trial.n, sign.size, lag)

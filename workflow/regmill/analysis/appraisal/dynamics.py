@@ -32,7 +32,7 @@ def look_for_unit_root(trial: Trial, mended: Trial) -> Finding | None:
     judged, left = (trial, persistence) if splines and left > 0.5 else (mended, left)
     columns = [x for one, x in judged.fit.design.values.items() if one not in judged.fit.design.levels]
     series = sum(x.shape[1] if x.ndim > 1 else _wanders(judged, x) for x in columns)
-    is_slow = left > _WANDERS - 0.1 and trial.n * (1 - left) < 16 + 7 * series
+    is_slow = left > _WANDERS - 0.1 and trial.n * (1 - left) < 19 + 7 * series
     return finding(Topic.UNIT_ROOT, Grade.FOUND, size=persistence) if is_slow else None
 
 

@@ -150,7 +150,9 @@ class Trial:
         """What the model leaves of a column, at unit length; None if it leaves nothing."""
         whole = column if weighted else column * self.root
         left = whole - self.fit.effects.explained(whole / self.root) * self.root if self.fit.effects else whole
-        left = left - self.basis.q @ (left @ self.basis.q)
+        left = left - self.basis.q @ (
+            self._generalised_projection @ left if self.formula.random else left @ self.basis.q
+        )
         length = left @ left
         return left / np.sqrt(length) if length > _SPANNED * (whole @ whole) else None
 
@@ -166,7 +168,12 @@ class Trial:
         return np.where(usable, (columns @ self.residuals) ** 2 / np.where(usable, left, 1), 0) / self.variation
 
     def share(self, added: np.ndarray | None) -> float:
-        return 0.0 if added is None else float((added @ self.residuals) ** 2 / self.variation)
+        if added is None:
+            return 0.0
+        if self.formula.random:
+            information = added @ self.fit.unpredicted(added) * self.fit.dispersion * self.fit.df_resid
+            return float((added @ self.residuals) ** 2 / information)
+        return float((added @ self.residuals) ** 2 / self.variation)
 
     @property
     def variation(self) -> float:
@@ -195,15 +202,22 @@ class Trial:
             variance *= max(1, (1 + product) / (1 - product))
         return Sign(float(2 * special.stdtr(df, -abs(effect) / np.sqrt(variance))), self.share(added))
 
+    @cached_property
+    def _generalised_projection(self) -> np.ndarray:
+        """From a column to its coefficients on the basis, in a fit with random effects."""
+        left = self.fit.unpredicted(self.basis.q)
+        return np.linalg.solve(self.basis.q.T @ left, left.T)
+
     def _test_in_groups(self, added: np.ndarray, df: int) -> Sign:
-        """Predicted effects take up part of any column, so the groups' own scores have to give the variance."""
+        """On the variance of the groups' own scores, where they are enough to give one."""
         groups = min((one.codes for one in self.fit.rows.random), key=np.max)
         sums = np.bincount(groups, added * self.residuals)
-        variance = self.variation / df
+        information = np.bincount(groups, added * self.fit.unpredicted(added))
+        variance, left = information.sum() * self.fit.dispersion, sums - sums.sum() * information / information.sum()
         if len(sums) >= _FEWEST_GROUPS:
-            variance, df = len(sums) * sums.var(ddof=1), len(sums) - 1
-        t = abs(sums.sum()) / np.sqrt(variance)
-        return Sign(float(2 * special.stdtr(df, -t)), max(self.share(added), float(t * t / (t * t + self.n))))
+            # The fault itself swells the model's variance between groups, so that is only a floor.
+            variance, df = max(variance / 2, left @ left * len(sums) / (len(sums) - 2)), len(sums) - 1
+        return Sign(float(2 * special.stdtr(df, -abs(sums.sum()) / np.sqrt(variance))), self.share(added))
 
     # How the rows depend on one another
 

@@ -50,6 +50,9 @@ def _shares(heading: str, shares: list[Share], stability: Json, voice: Voice) ->
     models = voice.counted(stability["distinct_models"], "{n} different model", "{n} different models")
     resamples = voice.counted(stability["searched"], "{n} resample", "{n} resamples")
     notes = [voice("{resamples} chose {models}.", resamples=resamples, models=models)]
+    if most := stability["held_to"]:
+        usual = round(stability["usual_size"])
+        notes.append(voice("Left alone they chose about {usual} terms, so each was held to {n}.", usual=usual, n=most))
     if stability["unidentified"]:
         notes.append(
             voice(

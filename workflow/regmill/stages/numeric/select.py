@@ -43,7 +43,7 @@ def select(spec: ModelSpec, data: str, rules: Search, resamples: int, seed: int)
     ]
     record, warnings = Selected(formula.with_terms(chosen).text, rules, moves, numbers), []
     if resamples:
-        stability = measure_stability(widest, rules, resamples, seed)
+        stability = measure_stability(widest, rules, len(chosen), resamples, seed)
         record = _with_stability(record, formula, chosen, stability)
         warnings = [_unidentified(stability)] if stability.unidentified else []
     return Product(record, {"formula.txt": f"{record.formula}\n".encode()}, warnings=warnings)
@@ -64,6 +64,8 @@ def _with_stability(record: Selected, formula: Formula, chosen: frozenset[int], 
         "resamples": stability.resamples,
         "searched": searched,
         "unidentified": stability.unidentified,
+        "usual_size": stability.usual_size,
+        "held_to": stability.held_to,
         "distinct_models": len(stability.chosen),
         "same_model": stability.chosen[chosen] / searched,
         "terms": dict(zip(map(term_key, formula.terms), shares, strict=True)),
