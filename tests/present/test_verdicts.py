@@ -129,6 +129,15 @@ def test_lines_for_awkward_names_can_be_pasted(project):
     assert after["advice"] == {} and after["clusters"] == 50
 
 
+@pytest.mark.parametrize(
+    ("design", "faults"), [("panel", ["trend", "autocorrelation"]), ("series", ["season", "autocorrelation"])]
+)
+def test_many_rows_are_judged_by_a_sample_that_keeps_their_dependence(design, faults):
+    appraisal = verdict_rates.diagnosed(*simulate(design, faults, 90_000, 0))[1].appraisal
+    (sampled,) = (one.values["n"] for one in appraisal.findings if one.case == Case.SAMPLED)
+    assert appraisal.alarms == faults and 39_000 < sampled < 41_000
+
+
 def test_persistence_is_not_volatility(project):
     frame = rows("series").assign(
         y=lambda rows: rows.a + autoregression(np.random.default_rng(1).normal(size=400), 0.8)

@@ -81,6 +81,7 @@ class Case(StrEnum):
     UNTESTED = auto()
     EXPLAINED = auto()  # by an earlier finding
     SET_ASIDE = auto()
+    SAMPLED = auto()
     TEXTBOOK_TEST = auto()
     UNEVEN = auto()
     JOINT = auto()

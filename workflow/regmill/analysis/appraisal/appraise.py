@@ -22,6 +22,7 @@ from regmill.records.findings import Appraisal, Case, Course, Finding, Grade, Re
 from regmill.records.models import ModelSpec, StandardErrors
 
 _OF_THE_SCALE = {Topic.CURVATURE, Topic.HETEROSKEDASTICITY, Topic.NON_NORMALITY}  # that another outcome may mend
+_SAMPLED_ROWS = 40_000  # so many show any fault that is large enough for an alarm
 _FEWEST_SPARE = 4  # degrees of freedom, for the residuals to say anything
 _TEXTBOOK_TESTS = {
     Topic.CURVATURE: ("reset",),
@@ -45,9 +46,15 @@ def appraise(fit: Fit, layout: Layout, groups: str | None, numbers: Numbers, row
 def _appraise(whole: Trial, groups: str | None, numbers: Numbers, row_names: Any) -> Appraisal:
     trial, findings = whole, list[Finding]()
     row = gross_row(whole, numbers, row_names)
-    if row is not None and (without := whole.changed(frame=whole.frame[np.arange(whole.n) != row])):
-        trial = without
-        findings.append(finding(Topic.FIT, Grade.NOTED, Case.SET_ASIDE, who=str(row_names[row])))
+    kept = whole.layout.sample(_SAMPLED_ROWS) if whole.n > 2 * _SAMPLED_ROWS else np.ones(whole.n, bool)
+    if row is not None:
+        kept[row] = False
+    if not kept.all() and (part := whole.changed(frame=whole.frame[kept])):
+        trial = part
+        if row is not None:
+            findings.append(finding(Topic.FIT, Grade.NOTED, Case.SET_ASIDE, who=str(row_names[row])))
+        if whole.n > 2 * _SAMPLED_ROWS:
+            findings.append(finding(Topic.FIT, Grade.NOTED, Case.SAMPLED, n=part.n))
     exam = examine(trial) if whole.fit.df_resid >= _FEWEST_SPARE else Examination(trial)
     findings += [*exam.findings, *_textbook_tests(exam, numbers)]
     if Topic.AUTOCORRELATION in exam.faults or Topic.DEPENDENCE_WITHIN_UNITS in exam.faults:
@@ -58,7 +65,7 @@ def _appraise(whole: Trial, groups: str | None, numbers: Numbers, row_names: Any
 
     @cache
     def mended() -> Fit | None:
-        if not exam.steps or trial is not whole:  # the mended model has not seen a row that was set aside
+        if not exam.steps or trial is not whole:  # the mended model has not seen every row
             return None
         final = exam.trial.changed(None, None, **exam.settings) if exam.settings else exam.trial
         return final.fit if final else None

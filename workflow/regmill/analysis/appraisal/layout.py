@@ -8,6 +8,8 @@ import pandas as pd
 from regmill.estimators.covariance import sequence_in
 from regmill.records.models import Order
 
+_FEWEST_BLOCKS = 200
+
 
 class Layout:
     def __init__(self, frame: pd.DataFrame, order: Order, groups: str | None) -> None:
@@ -41,6 +43,14 @@ class Layout:
     @cached_property
     def _runs(self) -> np.ndarray:
         return np.cumsum(~self.sequence.follows)
+
+    def sample(self, rows: int) -> np.ndarray:
+        """About so many rows, in whole groups or else in runs, so that they depend on one another as all do."""
+        n, blocks = len(self.frame), self.groups
+        if blocks is None or blocks.max() * rows < _FEWEST_BLOCKS * n:
+            blocks = np.empty(n, int)
+            blocks[self.sequence.order] = np.arange(n) // (rows // _FEWEST_BLOCKS)
+        return (np.random.default_rng(0).permutation(blocks.max() + 1) <= blocks.max() * rows / n)[blocks]
 
     def lagged(self, values: np.ndarray, lag: int = 1, absent: float = 0.0) -> np.ndarray:
         """Each row's value so many rows earlier in its unit."""
