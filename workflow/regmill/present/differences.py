@@ -16,6 +16,7 @@ _PARTS_OF_A_FIGURE = {
     "words": "wording",
     "style": "styling",
 }
+_MARKS = ("points", "line", "area", "text")
 _NOTHING = "(none)"
 _ZERO = re.compile(r"-?[0.,]+|.*e-[1-9]\d+")  # what is left of a sum that should cancel
 
@@ -30,9 +31,16 @@ def difference(old: Content, new: Content) -> Difference | None:
     if isinstance(old, Grid) and isinstance(new, Grid) and old.rows:
         return _of_tables(old, new)
     if isinstance(old, Drawn) and isinstance(new, Drawn):
-        parts = [_PARTS_OF_A_FIGURE.get(part, part) for part in new.plotted.changes_from(old.plotted)]
-        return Difference([f"it has other {', '.join(parts)}"]) if parts else None
+        return _of_figures(new.plotted.changes_from(old.plotted))
     return Difference(["the file has changed"])
+
+
+def _of_figures(changes: list[str]) -> Difference | None:
+    """Places are known as shares of their panel, so on other axes it cannot be told which marks changed in value."""
+    rescaled = "axes" in changes and any(part in _MARKS for part in changes)
+    parts = [_PARTS_OF_A_FIGURE.get(part, part) for part in changes if not (rescaled and part in _MARKS)]
+    moved = ", so what is on them has moved" if rescaled else ""
+    return Difference([f"it has other {', '.join(parts)}{moved}"]) if parts else None
 
 
 def summed_up(causes: Iterable[Cause]) -> str:

@@ -32,5 +32,5 @@ numbers:
 documents: [slides/11-differences.qmd]
 
 claims:
-  - {holds: models.two_by_two.terms.tutoring_yes.high < 0 and models.two_by_two.terms.after.low > 0, where: "lecture 11, Some schools began tutoring"}
+  - {holds: models.two_by_two.terms.tutoring_yes.high < 0 and effect > 0, where: "lecture 11, Some schools began tutoring"}
   - {holds: models.by_year.hypotheses.before.p > 0.1, where: "lecture 11, Were the trends parallel before?"}
