@@ -57,6 +57,8 @@ def _appraise(whole: Trial, groups: str | None, numbers: Numbers, row_names: Any
             findings.append(finding(Topic.FIT, Grade.NOTED, Case.SAMPLED, n=part.n))
     exam = examine(trial) if whole.fit.df_resid >= _FEWEST_SPARE else Examination(trial)
     findings += [*exam.findings, *_textbook_tests(exam, numbers)]
+    if exam.trial.formula != whole.formula:
+        findings.append(finding(Topic.FIT, Grade.NOTED, Case.EXPLAINED))
     if Topic.AUTOCORRELATION in exam.faults or Topic.DEPENDENCE_WITHIN_UNITS in exam.faults:
         findings += _if_clustered(whole, numbers, exam)
     exam = min(_on_other_scales(trial, exam, numbers), key=lambda one: one.burden, default=exam)

@@ -129,7 +129,7 @@ def innovations(trial: Trial, dependence: Dependence) -> np.ndarray:
         past = np.array([layout.lagged(values, lag) for lag in range(1, dependence.lag + 1 + (not layout.unit))])
         fresh = values - np.linalg.lstsq(past @ past.T, past @ values)[0] @ past
         if (first := past[0] == 0).any() and not first.all():  # they have no past to take out
-            fresh[first] *= fresh[~first].std() / values.std()
+            fresh[first] *= fresh[~first].std() / values[first if first.sum() > 20 else slice(None)].std()
         values = fresh
     return values / (values.std() or 1)
 

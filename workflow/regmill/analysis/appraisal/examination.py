@@ -54,10 +54,10 @@ class Examination:
 
     @property
     def burden(self) -> int:
-        """How much has to be done or borne. A spline, and a fault of the mean that stays, count twice."""
+        """How much has to be done or borne. A spline counts twice, and a curve that stays three times."""
         splines = sum(one.remedy == Remedy.ADD_SPLINE for one in self.steps)
         uneven = any(one.topic == Topic.HETEROSKEDASTICITY and one.grade != Grade.ABSENT for one in self.findings)
-        return len(self.steps) + len(self.left) + splines + (Topic.CURVATURE in self.left) + uneven
+        return len(self.steps) + len(self.left) + splines + 2 * (Topic.CURVATURE in self.left) + uneven
 
     @property
     def spec(self) -> ModelSpec:
@@ -81,7 +81,7 @@ def examine(trial: Trial) -> Examination:
     _mend_mean(exam)
     if root := dynamics.look_for_unit_root(trial, exam.trial):
         # A series that wanders seems to have trends and curves, so those are looked for again in its changes.
-        related = look_for_dependence(exam.trial).findings
+        related = look_for_dependence(trial).findings
         exam = Examination(trial, [root, *(one for one in related if one.grade == Grade.FOUND)])
         if exam.follow(dynamics.difference(trial)):
             _mend_mean(exam)

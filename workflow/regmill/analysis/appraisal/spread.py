@@ -59,8 +59,8 @@ def _of_normal_errors(trial: Trial, fresh: np.ndarray) -> Iterator[Finding]:
 def _graded(trial: Trial, uneven: _Uneven) -> Finding:
     sign, grade = uneven.sign, uneven.sign.grade(_LEVEL, _LEAST_SHARE)
     grade = Grade.COVERED if grade == Grade.FOUND and trial.spec.se.kind != "classical" else grade
-    case = Case.PLAIN if uneven.factor or grade != Grade.FOUND else Case.ALONG_FIT
-    along = [uneven.factor.written] if uneven.factor else []
+    along = [uneven.factor.written] if uneven.factor and trial.is_given(uneven.factor) else []
+    case = Case.PLAIN if along or grade != Grade.FOUND else Case.ALONG_FIT
     return finding(Topic.HETEROSKEDASTICITY, grade, case, p=sign.p, size=sign.size, along=along)
 
 

@@ -58,7 +58,7 @@ class Trial:
             if formula.absorbed and not (kept := informative_rows(spec, frame).kept).all():
                 frame = frame[kept]
             fit = fit_model(Model(spec, frame, state=dict(self.fit.design.state)))
-            if fit.df_resid < 3 or not fit.estimate or not fit.deviance > 0:
+            if fit.df_resid < 3 or not fit.estimate or not fit.deviance > 0 or not np.isfinite(fit.covariance).all():
                 return None
         except (Problem, np.linalg.LinAlgError):
             return None
