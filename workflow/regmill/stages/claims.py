@@ -30,7 +30,9 @@ def judge_claims(numbers: Numbers) -> Iterator[Judged]:
             failure, is_built = "it cannot be checked, as what it speaks of failed to build.", False
         except Problem as problem:
             failure = problem.message
-        place = numbers.view.project.place(("claims", index)) + (f" ({claim.where})" if claim.where else "")
+        # Without the index, which counts the claims of every included file.
+        place = numbers.view.project.place(("claims", index)).removesuffix(f".{index}")
+        place += f" ({claim.where})" if claim.where else ""
         about = claim.key or ", ".join(parse_expression(str(claim.holds)).names())
         yield Judged(f"claim {index + 1}, of {about}", failure and f"{place}: {failure}", is_built)
 
