@@ -25,8 +25,10 @@ def store(dataset: Dataset, reading: Json, sequence: list[str]) -> Product[Inges
     kept = whole if dataset.kept is None else whole[dataset.kept]
     columns, digests = {}, {name: _digest(whole, name) for name in (*table.columns, ROW)}
     for name, column in table.columns.items():
+        digest = digests[name] if kept is whole else _digest(kept, name)
         columns[name] = StoredColumn(
-            digest=digests[name] if kept is whole else _digest(kept, name),
+            # A filter may name a level that only the file had, so whether it is refused depends on those too.
+            digest=checksum(to_json([digest, column.seen])) if column.seen else digest,
             unfiltered=f"{digests[name]} {column.values.dtype}",  # an expectation can tell int from float
             kind=kind_of(column.values),
             trouble=column.trouble,
