@@ -17,6 +17,7 @@ import pandas as pd
 import pytest
 
 from regmill.engine.build import Build
+from regmill.engine.conclusion import conclude
 from regmill.engine.workspace import Workspace
 from regmill.present.keys import look_up
 from regmill.privacy import revealed
@@ -134,7 +135,7 @@ class Project:
         build.begin()
         for task in build.wanted:
             build.compute(task)
-        outcome = build.conclude()
+        outcome = conclude(build)
         assert not (crashes := list(self.root.glob(".regmill/crashes/*"))), crashes[0].read_text()
         self.warnings = revealed("\n".join(outcome.warnings))
         if outcome.failed:

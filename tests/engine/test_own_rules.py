@@ -72,7 +72,9 @@ def test_a_snakefile_that_does_not_include_the_rules_is_used_too_and_its_mistake
     (project.root / "raw.csv").unlink()
     assert "its rule's input raw.csv is missing" in project.run("build")
     project.write("Snakefile", "rule broken\n")
-    assert "Snakefile" in project.run("build", status=1)
+    assert "Snakefile" in project.run("build", status=1) and project.has("results/models")
+    project.write("cut.sh", 'head "$1"')
+    assert "may be out of date" in project.run("build", status=1) and not project.has("results/models")
 
 
 def test_a_result_goes_through_a_rule_and_back_onto_a_slide(project):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from regmill import limits
 from regmill.cli.output import print_problems
-from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
+from regmill.cli.project import OpenProject
 from regmill.files import to_json
 from regmill.present.documents.document import SYNTAXES
 from regmill.present.formats.plain import escape
@@ -19,13 +19,12 @@ from regmill.review.adoption.document import Adopted, adopt
 from regmill.stages.numbers import Numbers
 
 
-def run(arguments: Namespace) -> int:
-    name, copy = arguments.document, arguments.write and Path(os.path.abspath(arguments.write))
+def run(project: OpenProject, arguments: Namespace) -> int:
+    name, copy = arguments.document, arguments.write and Path(arguments.write)
     content = _read(Path(name), copy)
-    config = enter_project(arguments.config)
-    outcome = bring_up_to_date(config, arguments, quiet=True)
+    outcome = project.bring_up_to_date(quiet=True)
     print_problems(outcome)
-    with built_ledger(config) as ledger:
+    with project.built_ledger() as ledger:
         if (numbers := Numbers.of(ledger)).unfinished:
             print(
                 "Nothing was adopted, as a missing result could be taken for another. Mend the build.", file=sys.stderr

@@ -3,16 +3,15 @@
 from argparse import Namespace
 
 from regmill.cli.output import print_json, print_problems, step_line, summary_line
-from regmill.cli.project import bring_up_to_date, enter_project, runner_for
+from regmill.cli.project import OpenProject
 
 
-def run(arguments: Namespace) -> int:
-    config = enter_project(arguments.config)
+def run(project: OpenProject, arguments: Namespace) -> int:
     if arguments.dry_run:
-        outcome = runner_for(config, arguments).dry_run(arguments.names)
+        outcome = project.runner().dry_run(arguments.names)
     elif not (arguments.names or arguments.passed_on):
-        outcome = bring_up_to_date(config, arguments)
-    elif built := runner_for(config, arguments).build(arguments.names):
+        outcome = project.bring_up_to_date()
+    elif built := project.runner().build(arguments.names):
         outcome = built
     else:
         return 0  # Snakemake has listed or drawn the jobs

@@ -4,8 +4,8 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
-from regmill.files import CACHE, replace_file
+from regmill.cli.project import OpenProject
+from regmill.files import replace_file
 from regmill.privacy import for_terminal
 from regmill.problems import counted
 from regmill.review.checks import mistakes, since_accept
@@ -13,18 +13,20 @@ from regmill.review.ci_files import job_summary, junit
 from regmill.review.finding import Finding
 
 
-def run(arguments: Namespace) -> int:
-    junit_file, summary_file = (given and os.path.abspath(given) for given in (arguments.junit, arguments.summary))
-    config = enter_project(arguments.config)
-    outcome = bring_up_to_date(config, arguments)
+def run(project: OpenProject, arguments: Namespace) -> int:
+    outcome = project.bring_up_to_date()
     findings = [Finding("build", f"{one['stage']} {one['name']}", one["message"]) for one in outcome.failed]
-    with built_ledger(config) as ledger:
+    with project.built_ledger() as ledger:
         changes, notes = since_accept(ledger)
-        findings = [*(findings or [Finding("build", "every stage")]), *mistakes(ledger, Path.cwd()), *changes]
+        findings = [
+            *(findings or [Finding("build", "every stage")]),
+            *mistakes(ledger, Path(project.workspace.root)),
+            *changes,
+        ]
     notes = [*(f"warning: {text}" for text in outcome.warnings), *notes]
     summary = job_summary(findings, notes).encode()
-    replace_file(junit_file or f"{CACHE}/check/junit.xml", junit(findings))
-    replace_file(summary_file or f"{CACHE}/check/summary.md", summary)
+    replace_file(arguments.junit or project.workspace.cache("check", "junit.xml"), junit(findings))
+    replace_file(arguments.summary or project.workspace.cache("check", "summary.md"), summary)
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(step_summary).open("ab") as file:
             file.write(summary)

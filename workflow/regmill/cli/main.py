@@ -1,6 +1,7 @@
 """The regmill command. Each subcommand imports what it needs, since most runs have nothing to do."""
 
 import argparse
+import contextlib
 import gc
 import importlib
 import io
@@ -24,7 +25,6 @@ _COMMANDS = {
     "clean": "drop the cache entries that no current result uses",
     "schema": "print the config's JSON Schema, for editors",
 }
-_WARM = ("build", "show", "check", "accept", "adopt")
 
 
 def run() -> None:
@@ -50,24 +50,27 @@ def run_here(words: list[str], warm_pool: "Pool | None" = None) -> int:
 def main(words: list[str], warm_pool: "Pool | None" = None) -> int:
     split = words.index("--") if "--" in words else len(words)
     arguments = _parser().parse_args(words[:split])
-    arguments.passed_on, arguments.pool = words[split + 1 :], warm_pool  # without one, a command starts its own
+    arguments.passed_on = words[split + 1 :]
     try:
-        if arguments.command in _WARM and warm_pool is None and not arguments.passed_on:
-            from regmill.cli.project import hand_over
+        if not hasattr(arguments, "cores"):  # it builds nothing
+            return _carry_out(arguments.command, arguments)
+        from regmill.cli.project import OpenProject
 
-            if (handed := hand_over(words, arguments)) is not None:
-                return handed
-        status: int = importlib.import_module(f"regmill.cli.{arguments.command}").run(arguments)
-        return status
+        with contextlib.closing(OpenProject(arguments, warm_pool)) as project:
+            only_builds = arguments.command == "build" and not (arguments.names or arguments.dry_run)
+            status = None if arguments.command == "watch" else project.hand_over(words, only_builds)
+            return _carry_out(arguments.command, project, arguments) if status is None else status
     except (UsageError, OSError) as error:
         if isinstance(error, BrokenPipeError):
             raise
         from regmill.cli.output import print_refusal
 
         return print_refusal(error, arguments)
-    finally:
-        if arguments.pool and warm_pool is None:
-            arguments.pool.stop()
+
+
+def _carry_out(command: str, *given: object) -> int:
+    status: int = importlib.import_module(f"regmill.cli.{command}").run(*given)
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:

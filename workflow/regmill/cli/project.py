@@ -9,74 +9,75 @@ from typing import TYPE_CHECKING
 from regmill.cli.warm import address
 from regmill.engine.outcome import Outcome
 from regmill.engine.state import is_current, read_state
-from regmill.engine.workspace import Workspace, find_workspace
+from regmill.engine.workspace import find_workspace
 from regmill.problems import UsageError
 
 if TYPE_CHECKING:
     from regmill.engine.ledger import Ledger
-    from regmill.engine.runner import Runner
-
-
-def enter_project(given: str | None) -> str:
-    """Changes to the project's folder, and returns the config's path from there."""
-    workspace = find_workspace(given, os.getcwd())
-    os.chdir(workspace.root)
-    return workspace.config
-
-
-def hand_over(words: list[str], arguments: Namespace) -> int | None:
-    """The status with which the project's warm process ran the command, or None if it is to run here."""
-    if not address.is_wanted():
-        return None
-    workspace = find_workspace(arguments.config, os.getcwd())
-    arguments.up_to_date = _if_current(workspace)
-    if arguments.up_to_date and arguments.command == "build" and not (arguments.names or arguments.dry_run):
-        return None
-    from regmill.cli.warm.client import run_warm
-
-    return run_warm(workspace.root, words, arguments.cores, may_start=not arguments.up_to_date)
-
-
-def _if_current(workspace: Workspace) -> Outcome | None:
-    state = read_state(workspace)
-    return (
-        Outcome(cached=len(state.in_use), warnings=state.warnings) if state and is_current(workspace, state) else None
-    )
-
-
-def runner_for(config: str, arguments: Namespace, quiet: bool = False) -> "Runner":
     from regmill.engine.pool import Pool
-
-    if arguments.pool is None:
-        arguments.pool = Pool(arguments.cores)
-    arguments.pool.start()  # first, so that the workers' imports run beside Snakemake's
-    from regmill.cli.output import progress_display
     from regmill.engine.runner import Runner
 
-    return Runner(Workspace(os.getcwd(), config), arguments.pool, progress_display(quiet), arguments.passed_on)
 
+class OpenProject:
+    """Without a warm process's pool, it starts its own when there is work."""
 
-def bring_up_to_date(config: str, arguments: Namespace, quiet: bool = False) -> Outcome:
-    just_seen = vars(arguments).pop("up_to_date", None)
-    if not arguments.passed_on and (current := just_seen or _if_current(Workspace(os.getcwd(), config))):
-        return current
-    if (outcome := runner_for(config, arguments, quiet).build([])) is None:
-        raise UsageError("The arguments after -- ask Snakemake not to build. Give them to `regmill build`.")
-    return outcome
+    def __init__(self, arguments: Namespace, warm_pool: "Pool | None" = None) -> None:
+        self.workspace = find_workspace(arguments.config, os.getcwd())
+        self.cores: int = arguments.cores
+        self.passed_on: list[str] = arguments.passed_on
+        self._pool, self._is_warm = warm_pool, warm_pool is not None
+        self._just_seen: Outcome | None = None
 
+    def close(self) -> None:
+        if self._pool and not self._is_warm:
+            self._pool.stop()
 
-@contextmanager
-def built_ledger(config: str) -> Iterator["Ledger"]:
-    """What the last build left, held still while it is read."""
-    from regmill.engine.ledger import Ledger
-    from regmill.engine.lock import holding_lock
-    from regmill.engine.snapshot import take_snapshot
+    def if_current(self) -> Outcome | None:
+        state = read_state(self.workspace)
+        current = state and is_current(self.workspace, state)
+        return Outcome(cached=len(state.in_use), warnings=state.warnings) if state and current else None
 
-    with holding_lock(workspace := Workspace(os.getcwd(), config)):
-        (snapshot, project), state = take_snapshot(workspace), read_state(workspace)
-        for path in state.sources.keys() - snapshot.digests.keys() if state else ():
-            snapshot.read(path)
-        if state is None or snapshot.digests != state.sources:
-            raise UsageError("A file changed since the build, or the build could not be recorded. Run this again.")
-        snapshot.unusable |= state.unusable
-        yield Ledger(snapshot, project, state.keys)
+    def hand_over(self, words: list[str], only_builds: bool) -> int | None:
+        """The status with which the project's warm process ran the command, or None if it is to run here."""
+        if self._pool or self.passed_on or not address.is_wanted():
+            return None
+        self._just_seen = self.if_current()
+        if self._just_seen and only_builds:
+            return None
+        from regmill.cli.warm.client import run_warm
+
+        return run_warm(self.workspace.root, words, self.cores, may_start=not self._just_seen)
+
+    def runner(self, quiet: bool = False) -> "Runner":
+        from regmill.engine.pool import Pool
+
+        self._pool = self._pool or Pool(self.cores)
+        self._pool.start()  # first, so that the workers' imports run beside Snakemake's
+        from regmill.cli.output import progress_display
+        from regmill.engine.runner import Runner
+
+        return Runner(self.workspace, self._pool, progress_display(quiet), self.passed_on)
+
+    def bring_up_to_date(self, quiet: bool = False) -> Outcome:
+        just_seen, self._just_seen = self._just_seen, None
+        if not self.passed_on and (current := just_seen or self.if_current()):
+            return current
+        if (outcome := self.runner(quiet).build([])) is None:
+            raise UsageError("The arguments after -- ask Snakemake not to build. Give them to `regmill build`.")
+        return outcome
+
+    @contextmanager
+    def built_ledger(self) -> Iterator["Ledger"]:
+        """What the last build left, held still while it is read."""
+        from regmill.engine.ledger import Ledger
+        from regmill.engine.lock import holding_lock
+        from regmill.engine.snapshot import take_snapshot
+
+        with holding_lock(self.workspace):
+            (snapshot, project), state = take_snapshot(self.workspace), read_state(self.workspace)
+            for path in state.sources.keys() - snapshot.digests.keys() if state else ():
+                snapshot.read(path)
+            if state is None or snapshot.digests != state.sources:
+                raise UsageError("A file changed since the build, or the build could not be recorded. Run this again.")
+            snapshot.unusable |= state.unusable
+            yield Ledger(snapshot, project, state.keys)

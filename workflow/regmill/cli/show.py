@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from regmill.cli.output import print_problems
-from regmill.cli.project import bring_up_to_date, built_ledger, enter_project
+from regmill.cli.project import OpenProject
 from regmill.engine.ledger import Ledger
 from regmill.present.formats.plain import escape
 from regmill.present.keys import UnknownKey, flatten, resolve
@@ -23,10 +23,9 @@ from regmill.stages.tables import Tables
 _MOST_NEAR = 12
 
 
-def run(arguments: Namespace) -> int:
-    config = enter_project(arguments.config)
-    outcome = bring_up_to_date(config, arguments, quiet=True)
-    with built_ledger(config) as ledger:
+def run(project: OpenProject, arguments: Namespace) -> int:
+    outcome = project.bring_up_to_date(quiet=True)
+    with project.built_ledger() as ledger:
         try:
             print(
                 _texts(ledger, arguments.name) or _figures(ledger, arguments.name) or _numbers(ledger, arguments.name)

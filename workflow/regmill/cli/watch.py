@@ -8,12 +8,12 @@ from argparse import Namespace
 
 from regmill.cli import build
 from regmill.cli.output import print_refusal
-from regmill.cli.project import hand_over
+from regmill.cli.project import OpenProject
 from regmill.cli.report_server import ReportServer
 from regmill.cli.warm import address
 from regmill.cli.warm.client import keep_warm
 from regmill.engine.state import is_current, read_state
-from regmill.engine.workspace import Workspace, find_workspace
+from regmill.engine.workspace import Workspace
 from regmill.files import stamp
 from regmill.problems import UsageError
 
@@ -23,17 +23,16 @@ _POLLS_PER_VISIT = 10_000
 Stamps = dict[str, list[int] | None]
 
 
-def run(arguments: Namespace) -> int:
-    workspace = find_workspace(arguments.config, os.getcwd())
-    os.chdir(workspace.root)
-    vars(arguments).update(command="build", config=workspace.config, names=[], dry_run=False, json=False)
+def run(project: OpenProject, arguments: Namespace) -> int:
+    workspace = project.workspace
+    vars(arguments).update(names=[], dry_run=False, json=False)
     server = ReportServer()
     print(f"The report is at {server.address}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:
             began, before = time.monotonic(), _stamps(workspace)
-            if (status := _build(workspace, arguments)) == 130:
+            if (status := _build(project, arguments)) == 130:
                 return 0
             now, state = _stamps(workspace), read_state(workspace)
             server.announce(workspace.path(state.results) if state else None, refused=status == 2)
@@ -44,11 +43,11 @@ def run(arguments: Namespace) -> int:
         return 0
 
 
-def _build(workspace: Workspace, arguments: Namespace) -> int:
-    words = ["build", "--config", workspace.config, "--cores", str(arguments.cores)]
+def _build(project: OpenProject, arguments: Namespace) -> int:
+    words = ["build", "--cores", str(project.cores), *(["--config", arguments.config] if arguments.config else [])]
     try:
-        status = None if arguments.passed_on or arguments.pool else hand_over(words, arguments)
-        return build.run(arguments) if status is None else status
+        status = project.hand_over(words, only_builds=True)
+        return build.run(project, arguments) if status is None else status
     except (UsageError, OSError) as error:
         return print_refusal(error, arguments)
 
@@ -56,7 +55,7 @@ def _build(workspace: Workspace, arguments: Namespace) -> int:
 def _stamps(workspace: Workspace) -> Stamps:
     """Also of the files beside the config, as one that it includes may be what keeps it from being read."""
     state = read_state(workspace)
-    beside = glob.glob(os.path.join(glob.escape(os.path.dirname(workspace.config)), "*.y*ml"))
+    beside = glob.glob(os.path.join(glob.escape(os.path.dirname(workspace.config)), "*.y*ml"), root_dir=workspace.root)
     paths = [workspace.config, *beside, *(state.sources | state.rule_files if state else ())]
     return {path: stamp(workspace.path(path)) for path in paths}
 

@@ -17,6 +17,7 @@ from regmill.data.levels import clean_text, marks_noted
 from regmill.data.numbers import BROKEN_FORMULA, CURRENCY, FLAGS, MISSING_TEXT, NEVER_CALCULATED, among, matches, spell
 from regmill.data.options import Reading, Typing
 from regmill.data.source import Cells, Column, Source
+from regmill.data.threads import each_column
 from regmill.privacy import private
 
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"  # as a number, it would lose its leading zeros or its last digits
@@ -38,7 +39,7 @@ def type_columns(source: Source, reading: Reading) -> list[Column]:
     if not any(isinstance(column, Cells) for column in source.columns):
         return [retype(column, rules, decimal) for column, rules in pairs]
     separator = source.reading.get("separator")
-    drafts = [_Draft(cells, rules, decimal, separator) for cells, rules in pairs]
+    drafts = each_column(lambda pair: _Draft(*pair, decimal, separator), pairs, len(pairs[0][0].texts))
     proven = {draft.mark for draft in drafts if draft.mark}
     of_file = proven.pop() if len(proven) == 1 else None
     if of_file == "," and not decimal:  # what passed for 1.234 may then be a thousand and more

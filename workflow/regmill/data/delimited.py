@@ -17,8 +17,10 @@ from regmill.data.header import HEAD_ROWS, Header, Kinds, Rows, find_header, req
 from regmill.data.layout import cut_table, way_past
 from regmill.data.options import Reading
 from regmill.data.source import Cells, Source
+from regmill.data.threads import let_arrow_use_the_cores
 from regmill.problems import Problem
 
+_SEPARATORS = [",", ";", "\t", "|", " "]
 _HEAD_CHARACTERS = 2_000_000
 _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_LINE = 3000  # the search for a dialect is quadratic in a line's length
@@ -104,8 +106,6 @@ def _declared_rows(text: str, separator: str, reading: Reading) -> str:
 
 
 def _find_separator(text: str, reading: Reading) -> str:
-    from clevercsv import Detector
-
     if declared := re.match(r'"?sep=(.)', text):  # Excel's own hint
         return declared[1]
     rest = io.StringIO(text, newline="") if reading.header else io.StringIO(text[:_HEAD_CHARACTERS], newline="")
@@ -114,7 +114,12 @@ def _find_separator(text: str, reading: Reading) -> str:
     lines = [" ".join(filter(None, line.split(" "))) for line in itertools.islice(filled, 60)]
     lines = [line for line in lines if not line.startswith("# ")]
     sample = "\n".join(lines[: max(8, _SAMPLE_CHARACTERS // max(map(len, [*lines, " "])))])
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
+    present = [sign for sign in _SEPARATORS if sign in sample]
+    if len(present) == 1 and present != [" "] and all(present[0] in line for line in lines):
+        return present[0]  # there is nothing to choose, and the library takes longer to import than a small fit
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 
@@ -157,6 +162,7 @@ def _parse_regular(
 ) -> list[pa.ChunkedArray] | None:
     """The columns, or None unless every row has the header's number of fields."""
     names = [str(position) for position in range(width)]
+    let_arrow_use_the_cores()
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(utf8),

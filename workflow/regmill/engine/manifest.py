@@ -52,7 +52,7 @@ def manifest_of(ledger: Ledger, made_by: dict[str, str], checksums: dict[str, st
             spec = msgspec.json.decode(entry.spec, type=dict[str, msgspec.Raw])
             kept = {key: value for key, value in spec.items() if key not in _BULKY and value not in _UNSET}
             steps[str(task)] = {"key": ledger.key(task), "spec": kept}
-    sources = {path for step in ledger.steps.values() for path in step.sources} - ledger.snapshot.awaited
+    sources = {path for step in ledger.steps.values() for path in step.sources} - ledger.snapshot.unusable.keys()
     digests = {path: digest for path in sorted(sources) if (digest := ledger.snapshot.digests.get(path))}
     origin = (project.file, _settings(ledger), code_digest(), ledger.versions, digests)
     return Manifest(*origin, made_by, msgspec.Raw(encode(steps)), project.config.results, checksums)

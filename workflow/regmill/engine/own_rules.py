@@ -1,69 +1,80 @@
-"""Files that a user's own rules make, judged by the content of all that they are made from."""
+"""What one build knows of the user's own rules: which sources they make, and whether those can be used yet."""
 
-import os
-from typing import NamedTuple
-
-from regmill.engine.workspace import Workspace
-from regmill.files import checksum, digest_or_none, read_sealed, replace_file, sealed, to_json
+from regmill.engine.ledger import Ledger
+from regmill.engine.rule_chain import Chain, OwnJob
+from regmill.engine.state import State, unchanged
+from regmill.engine.workspace import SNAKEFILES
+from regmill.files import digest_or_none, stamp
 from regmill.problems import listing
 
 
-class OwnJob(NamedTuple):
-    rule: str
-    output: str
-    recipe: str  # a digest of its command and its params
-    inputs: tuple[str, ...]  # its scripts too
+class OwnRules:
+    def __init__(self, ledger: Ledger, last: State | None) -> None:
+        self.ledger, self.snapshot, self.workspace, self._last = ledger, ledger.snapshot, ledger.workspace, last
+        self.snakefiles = {path: digest_or_none(self.workspace.path(path)) for path in SNAKEFILES}
+        self.chains: dict[str, Chain] = {}  # by the source that they make
+        self.due: dict[str, dict[OwnJob, str]] = {}  # by source: the jobs that have to run, and why
+        self.settled: set[str] = set()  # sources whose rules have had their turn
+        self.were_read = False  # Snakemake got as far as to show them
 
+    def changed_since_last_build(self) -> bool:
+        return self._last is not None and not unchanged(self.workspace, self._last.rule_files)
 
-class Chain:
-    """The jobs that lead to one file which the config names. The last of them comes first."""
+    def await_sources(self, sources: set[str]) -> None:
+        if new := sources - self.snapshot.awaited:
+            for chain in (self.chains[source] for source in new & self.chains.keys()):
+                late = dict.fromkeys(chain.readers, "a result that it reads was made again")
+                self.due[chain.source] = chain.stale() or late
+            self.snapshot.awaited |= new
+            self.ledger.forget()
 
-    def __init__(self, workspace: Workspace, jobs: list[OwnJob], results: str) -> None:
-        self.workspace, self.jobs, self.source = workspace, jobs, jobs[0].output
-        self.inputs = list(dict.fromkeys(path for job in jobs for path in job.inputs))
-        self.results = [path.removeprefix(f"{results}/") for path in self.inputs if path.startswith(f"{results}/")]
-        self.readers = [job for job in jobs if any(path.startswith(f"{results}/") for path in job.inputs)]
-        self._made = [*(job.output for job in jobs), *(f"{results}/{path}" for path in self.results)]
-        self.digests = {path: self._digest(path) for path in dict.fromkeys([*self.inputs, *self._made])}
-        self.missing = [path for path in self.inputs if path not in self._made and self.digests[path] is None]
-        self._record = workspace.cache("rules", checksum(os.fsencode(self.source)))
+    def take_over(self, source: str) -> None:
+        """For a job that reads it. Snakemake starts one only when the user's rules have made its sources."""
+        snapshot = self.snapshot
+        was_awaited, digest = source in snapshot.awaited, snapshot.digests.get(source)
+        was_touched = stamp(self.workspace.path(source)) != snapshot.stamps.get(source)
+        if source not in self.settled and (was_awaited or was_touched):
+            self.settled.add(source)
+            self.chains[source].record()
+            snapshot.read(source)
+            if not was_awaited and digest not in (None, snapshot.digests[source]):
+                self.ledger.forget()
 
-    def _digest(self, path: str) -> str | None:
-        return digest_or_none(self.workspace.path(path))
+    def settle(self, sources: set[str]) -> None:
+        """After Snakemake has ended: a source is good if some job, perhaps on another machine, took it over."""
+        for source in sorted(sources & self.snapshot.awaited):
+            self.settled.add(source)
+            (chain := self.chains[source]).look_again()
+            self.snapshot.read(source)
+            if chain.stale():
+                rules = listing(dict.fromkeys(job.rule for job in chain.jobs))
+                self.snapshot.refuse(source, f"{source} is out of date, and your rule {rules} did not make it again.")
 
-    def _seen_by(self, job: OwnJob) -> dict[str, str | None]:
-        return {"": job.recipe} | {path: self.digests[path] for path in (job.output, *job.inputs)}
+    def conclude(self) -> None:
+        """Where the rules were never read, what they made holds only if all that they read is as it was."""
+        self.settle(set(self.chains))
+        if self._last and not self.were_read:
+            inputs = {path: digest for path, digest in self._last.rule_files.items() if path not in SNAKEFILES}
+            for source in [] if unchanged(self.workspace, inputs) else self._last.made:
+                self.snapshot.refuse(source, f"{source} may be out of date, as your rules did not run.")
+                self.ledger.forget()
 
-    def stale(self) -> dict[OwnJob, str]:
-        """With the reason. A missing file between two rules may have been temporary, and is no reason."""
-        recorded, found = read_sealed(self._record) or {}, {}
-        gone = {path for path in self._made[1:] if self.digests[path] is None}
-        for job in self.jobs:
-            before, now = recorded.get(job.output), self._seen_by(job)
-            if before is None:
-                found[job] = "not run by regmill before"
-            elif changed := [
-                path for path in {**before, **now} if before.get(path) != now.get(path) and path not in gone
-            ]:
-                found[job] = f"{listing([path or 'the rule' for path in changed], 4)} changed"
-        return found
+    def files_read(self) -> dict[str, str | None]:
+        if self._last and not self.were_read:
+            return self._last.rule_files
+        return self.snakefiles | {path: one for chain in self.chains.values() for path, one in chain.digests.items()}
 
-    def has_newer_inputs(self) -> bool:
-        """Snakemake, left to itself, may then run a job whose inputs have the same content."""
+    def sources_made(self) -> list[str]:
+        return self._last.made if self._last and not self.were_read else list(self.chains)
 
-        def time(path: str) -> float:
-            return os.path.getmtime(location) if os.path.exists(location := self.workspace.path(path)) else 0
+    def steps_run(self) -> list[dict[str, str]]:
+        made = [jobs for source, jobs in self.due.items() if source not in self.snapshot.unusable]
+        rules = {job.rule: why for jobs in made for job, why in reversed(jobs.items())}
+        return [{"stage": "rule", "name": rule, "why": why} for rule, why in rules.items()]
 
-        return any(time(path) > time(job.output) for job in self.jobs for path in job.inputs)
-
-    def look_again(self) -> None:
-        """At what was made. What it was made from stays as first seen, so that a save meanwhile is not passed over."""
-        self.digests |= {path: self._digest(path) for path in self._made}
-
-    def record(self) -> None:
-        self.look_again()
-        replace_file(self._record, sealed({job.output: self._seen_by(job) for job in self.jobs}))
-
-
-def recipe_digest(*parts: object) -> str:
-    return checksum(to_json(list(map(repr, parts))))
+    def warnings(self) -> list[str]:
+        return [
+            f"{source} is used as it is, since its rule's input {listing(chain.missing)} is missing."
+            for source, chain in self.chains.items()
+            if chain.missing and source not in self.snapshot.unusable
+        ]

@@ -32,6 +32,8 @@ class Pool:
         self._idle: list[_Line] = []
         self._processes: list[subprocess.Popen[bytes]] = []
         self._lock = threading.Lock()
+        # On Linux one process imports the libraries, and the workers are copies of it.
+        self._copied = sys.platform == "linux" and os.environ.get("REGMILL_START_METHOD") != "spawn"
 
     def start(self) -> None:
         """Called early, the workers' imports run beside Snakemake's."""
@@ -39,12 +41,18 @@ class Pool:
             if not self._processes:
                 self._add()
 
+    def expect_figures(self) -> None:
+        """Said in time, matplotlib is imported once and not by each worker."""
+        with contextlib.suppress(OSError):
+            for process in self._processes if self._copied else ():
+                assert process.stdin
+                os.write(process.stdin.fileno(), b"f")
+
     def _add(self) -> None:
-        """On Linux one process imports the libraries, and the workers are copies of it."""
-        copied = sys.platform == "linux" and os.environ.get("REGMILL_START_METHOD") != "spawn"
+        copied = self._copied
         pairs = [socket.socketpair() for _ in range(self.size if copied else 0)]
         theirs = [pair[1].fileno() for pair in pairs]
-        environment = {**_ALLOCATORS, **os.environ, **dict.fromkeys(_ONE_THREAD, "1")}
+        environment = {**_ALLOCATORS, **os.environ, **dict.fromkeys(_ONE_THREAD, "1"), "REGMILL_CORES": str(self.size)}
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "regmill.engine.worker", *map(str, theirs)],  # -P: no project on the path
             stdin=subprocess.PIPE,

@@ -7,12 +7,12 @@ from itertools import chain
 
 from regmill.engine.account import foresee
 from regmill.engine.build import Build
+from regmill.engine.conclusion import conclude
 from regmill.engine.lock import holding_lock
 from regmill.engine.manifest import NUMBERS
 from regmill.engine.outcome import Outcome
 from regmill.engine.pool import Pool
 from regmill.engine.snakemake_side.command import Call, call_snakemake
-from regmill.engine.state import unchanged
 from regmill.engine.workspace import Workspace
 
 _ATTEMPTS = 3
@@ -33,15 +33,17 @@ class Runner:
             for _ in range(_ATTEMPTS):
                 build = Build(self.workspace, self.pool, names)
                 build.begin()
+                if build.has_figures_to_draw():
+                    self.pool.expect_figures()
                 try:
                     with self.show_progress(build):
                         call = self._drive(build, whole=not names)
                         if not call.executed and call.succeeded and self.passed_on:
                             return None
-                        outcome = build.conclude(whole=call.finished_all)
+                        outcome = conclude(build, whole=call.finished_all)
                 except KeyboardInterrupt:
                     self.pool.stop()
-                    build.conclude(interrupted=True)
+                    conclude(build, interrupted=True)
                     raise
                 outcome.ran = ran = ran + outcome.ran
                 if not outcome.overtaken:
@@ -56,7 +58,7 @@ class Runner:
             return call_snakemake(build, last, self.pool.size, self.passed_on)
         # Once the data is read, the ledger knows which models it changes, and Snakemake is asked for just those.
         data = list(dict.fromkeys(steps[task].target for task in build.wanted if task.section == "datasets"))
-        rules_changed = build.last and not unchanged(self.workspace, build.last.rule_files)
+        rules_changed = build.own_rules.changed_since_last_build()
         rounds = [data] if build.last and (rules_changed or any(map(build.is_due, data))) else []
         for wanted in chain(filter(None, rounds), self._batches_of_models(build), [last]):
             call = call_snakemake(build, wanted, self.pool.size, [])
@@ -84,8 +86,8 @@ class Runner:
         with holding_lock(self.workspace):
             build = Build(self.workspace, self.pool, names)
             build.begin()
-            if build.last and not unchanged(self.workspace, build.last.rule_files):
-                build.await_sources(set(build.last.made))
+            if build.last and build.own_rules.changed_since_last_build():
+                build.own_rules.await_sources(set(build.last.made))
             datasets = [task for task in build.wanted if task.stage == "ingest"]
             reading = foresee(build.ledger, datasets).ran
             for task in datasets:

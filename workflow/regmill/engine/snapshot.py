@@ -46,6 +46,11 @@ class Snapshot:
         self.stamps[path], self.digests[path] = stamped, digest
         self.awaited.discard(path)
 
+    def refuse(self, path: str, reason: str) -> None:
+        if path not in self.digests:
+            self.read(path)
+        self.unusable[path] = reason
+
     def changed_since(self) -> list[str]:
         read = {path: self.workspace.path(path) for path in self.digests if path not in self.awaited}
         moved = [path for path, location in read.items() if stamp(location) != self.stamps[path]]

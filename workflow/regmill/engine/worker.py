@@ -18,15 +18,15 @@ _PRELOADED = (
     "regmill.stages.numeric.ingest",
     "regmill.stages.numeric.fit",
     "regmill.stages.numeric.diagnose",
-    "regmill.present.figures.registry",
 )
+_FOR_FIGURES = ("regmill.stages.numeric.draw",)
 _IDLE_SECONDS = 2
 _KEPT_BYTES = 350_000_000  # an idle copy that holds more makes way for a fresh one
 
 
-def _preload() -> None:
+def _preload(modules: tuple[str, ...] = _PRELOADED) -> None:
     gc.disable()  # collecting during imports finds nothing, and costs a tenth of their time
-    for module in _PRELOADED:
+    for module in modules:
         with contextlib.suppress(Exception):  # the stage that needs it says what is wrong
             importlib.import_module(module)
     gc.freeze()
@@ -67,7 +67,7 @@ def _serve_line(line: int) -> None:
 
 
 def _keep_copies(idle: set[int]) -> NoReturn:
-    """A copy is made when its line first speaks. Standard input closes when the build is gone."""
+    """A copy is made when its line first speaks. Standard input tells of figures, and closes with the build."""
     os.dup2(2, 1)
     _preload()
     copies: dict[int, tuple[int, int]] = {}  # by a pipe that closes when the copy ends: its id and its line
@@ -78,7 +78,10 @@ def _keep_copies(idle: set[int]) -> NoReturn:
         os._exit(0)
 
     signal.signal(signal.SIGTERM, end)
-    while 0 not in (ready := select.select([0, *copies, *idle], [], [])[0]):
+    while True:
+        if 0 in (ready := select.select([0, *copies, *idle], [], [])[0]):
+            _preload(_FOR_FIGURES) if os.read(0, 100) else end()
+            continue
         if ready[0] in copies:
             process, line = copies.pop(ready[0])
             os.close(ready[0])
@@ -101,7 +104,6 @@ def _keep_copies(idle: set[int]) -> NoReturn:
             os._exit(0)
         finally:
             os._exit(1)
-    end()
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ def call_snakemake(build: Build, targets: list[str], cores: int, passed_on: list
     if not call.succeeded and not call.executed and not build.results.in_the_way:
         said = "\n".join(call.errors) or "It has said why above."
         build.failures.append(f"Snakemake could not use the Snakefile. {said}")
-    build.settle_sources(call.asked_for)
+    build.own_rules.settle(call.asked_for)
     return call
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from regmill.engine.own_rules import OwnJob, recipe_digest
+from regmill.engine.rule_chain import OwnJob, recipe_digest
 from regmill.files import digest_or_none
 
 _SCRIPT = re.compile(r"""[^\s'"=;|&<>()]+\.(?:py|r|do|jl|sh|m|sas|sps|rmd|qmd|sql|awk|pl)\b""", re.IGNORECASE)

@@ -15,6 +15,7 @@ from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 
 from regmill.engine.build import Build
+from regmill.engine.conclusion import conclude, disk_trouble
 from regmill.engine.jobs import memory_needed
 from regmill.engine.lock import holding_lock
 from regmill.engine.manifest import NUMBERS
@@ -50,6 +51,7 @@ class Pipeline:
         self._schedule: Schedule | None = None
         self._memory: dict[tuple[str, bool], int] = {}
         self._memory_limit = 2**40
+        self._finished = False
         if self.call:
             self.call.workflow = workflow
 
@@ -72,11 +74,10 @@ class Pipeline:
         """After a failure, Ctrl-C or a single target, Snakemake does not reach the last rule."""
         if insides.is_executing(self.workflow):
             build, ledger = self.build, self.build.ledger
-            told, build.outcome = build.outcome is not None, None  # Snakemake has touched numbers.json since
             if not any(map(ledger.problems, ledger.steps)):
                 build.wanted = [task for task in build.wanted if ledger.entry(task)]
-            outcome = build.conclude()
-            if not told:
+            outcome = conclude(build)  # even if the last rule has: Snakemake has touched numbers.json since
+            if not self._finished:
                 _tell([*(f"warning: {text}" for text in outcome.warnings), *(one["message"] for one in outcome.failed)])
 
     def prepare(self) -> None:
@@ -189,7 +190,7 @@ class Pipeline:
             tasks = [task for owner in owners for task in build.jobs.tasks[owner]]
             Path(str(log[0])).write_text(for_terminal("\n".join([*lines, ""])), "utf-8")
         except OSError as error:
-            build.note_disk_trouble(error)
+            build.failures.append(disk_trouble(error))
             raise
         made = files_of(build.ledger, tasks)
         if target not in made or any(entry.failures for task in tasks if (entry := build.ledger.entry(task))):
@@ -203,7 +204,7 @@ class Pipeline:
         if self.call:
             self.build.results.put({NUMBERS: numbers_file(self.build.ledger)})
             return
-        outcome = self.build.conclude()
+        outcome, self._finished = conclude(self.build), True
         failures = [failure["message"] for failure in outcome.failed]
         Path(str(log[0])).write_text(for_terminal("\n".join([*outcome.warnings, *failures, ""])), "utf-8")
         _tell([f"warning: {text}" for text in outcome.warnings])

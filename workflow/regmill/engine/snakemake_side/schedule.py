@@ -8,7 +8,7 @@ from typing import Any
 
 from regmill.engine.build import Build
 from regmill.engine.manifest import NUMBERS
-from regmill.engine.own_rules import Chain
+from regmill.engine.rule_chain import Chain
 from regmill.engine.snakemake_side import insides
 from regmill.files import replace_file
 
@@ -16,14 +16,15 @@ from regmill.files import replace_file
 class Schedule:
     def __init__(self, build: Build, workflow: Any, job_making: Callable[[str], str | None], only_due: bool) -> None:
         self.build, self.workflow, self.only_due, self._job_making = build, workflow, only_due, job_making
-        self._own_rules = [rule for rule in workflow.rules if not insides.is_ours(workflow, rule)]
+        self._users_rules = [rule for rule in workflow.rules if not insides.is_ours(workflow, rule)]
         self._may_run: dict[str, bool] = {}
         self._upstream: dict[str, list[str] | None] = {}
         self.restless: set[str] = set()  # sources whose rules Snakemake may run for reasons of its own
         self._forced = self._forced_jobs()
-        build.rule_files |= insides.snakefiles(workflow)
+        build.own_rules.snakefiles |= insides.snakefiles(workflow)
         self._judge_own_rules()
-        if only_due and not build.rules_due:
+        build.own_rules.were_read = True
+        if only_due and not build.own_rules.due:
             insides.mark_no_starts(workflow)
 
     def _forced_jobs(self) -> set[str]:
@@ -47,14 +48,18 @@ class Schedule:
     def _judge_own_rules(self) -> None:
         build, settings = self.build, self.workflow.dag_settings
         sources = dict.fromkeys(path for step in build.ledger.steps.values() for path in step.sources)
-        for source in sources if self._own_rules else ():
-            if source not in build.chains and (jobs := insides.jobs_behind(self.workflow, self._own_rules, source)):
-                build.chains[source] = Chain(build.workspace, jobs, build.results.name)
-        chains = {source: chain for source, chain in build.chains.items() if source not in build.settled}
+        for source in sources if self._users_rules else ():
+            if source not in build.own_rules.chains and (
+                jobs := insides.jobs_behind(self.workflow, self._users_rules, source)
+            ):
+                build.own_rules.chains[source] = Chain(build.workspace, jobs, build.results.name)
+        chains = {
+            source: chain for source, chain in build.own_rules.chains.items() if source not in build.own_rules.settled
+        }
         for source, chain in chains.items():
             if stale := chain.stale():
                 insides.force(self.workflow, [job.output for job in stale])
-                build.await_sources({source})
+                build.own_rules.await_sources({source})
             if not self.only_due and (settings.forceall or settings.forcerun or chain.has_newer_inputs()):
                 self.restless.add(source)
         # A rule of the user's may read one result, and make what another is built from.
@@ -64,13 +69,13 @@ class Schedule:
             if source not in build.ledger.snapshot.awaited
             and any(self.may_run(owner) for path in chain.results for owner in self.owners(path))
         }:
-            build.await_sources(late)
+            build.own_rules.await_sources(late)
             for source in late:
-                insides.force(self.workflow, [job.output for job in build.rules_due[source]])
+                insides.force(self.workflow, [job.output for job in build.own_rules.due[source]])
             self._may_run.clear()
         if self.only_due:
-            due = {job.rule for jobs in build.rules_due.values() for job in jobs}
-            ours = {rule.name for rule in self.workflow.rules if rule not in self._own_rules}
+            due = {job.rule for jobs in build.own_rules.due.values() for job in jobs}
+            ours = {rule.name for rule in self.workflow.rules if rule not in self._users_rules}
             insides.start_only_from(self.workflow, ours | due)
 
     def owners(self, path: str) -> set[str]:
@@ -109,7 +114,7 @@ class Schedule:
         file = f"{results.name}/{path}"
         if path != NUMBERS and path not in self.build.jobs.tasks:
             is_foreign = os.path.lexists(file) and path not in results.own_files
-            if is_foreign or any(rule.is_producer(file) for rule in self._own_rules):
+            if is_foreign or any(rule.is_producer(file) for rule in self._users_rules):
                 return None
             return sorted(self.owners(path)) or None
         upstream = sorted(one for one in self._all_upstream(path) if not self.only_due or self.may_run(one))

@@ -11,6 +11,7 @@ from regmill.data.dataset import Dataset, summarise
 from regmill.data.faults import ROW, fault_column
 from regmill.data.source import Column
 from regmill.data.table import Table
+from regmill.data.threads import each_column
 from regmill.files import Json, checksum, to_json
 from regmill.privacy import revealed
 from regmill.records.codec import as_options, encode
@@ -23,13 +24,14 @@ def store(dataset: Dataset, reading: Json, sequence: list[str]) -> Product[Inges
     table = dataset.table
     whole = table.frame()
     kept = whole if dataset.kept is None else whole[dataset.kept]
-    columns, digests = {}, {name: _digest(whole, name) for name in (*table.columns, ROW)}
-    for name, column in table.columns.items():
-        digest = digests[name] if kept is whole else _digest(kept, name)
-        columns[name] = StoredColumn(
+
+    def described(name: str) -> StoredColumn:
+        column, unfiltered = table.columns[name], _digest(whole, name)
+        digest = unfiltered if kept is whole else _digest(kept, name)
+        return StoredColumn(
             # A filter may name a level that only the file had, so whether it is refused depends on those too.
             digest=checksum(to_json([digest, column.seen])) if column.seen else digest,
-            unfiltered=f"{digests[name]} {column.values.dtype}",  # an expectation can tell int from float
+            unfiltered=f"{unfiltered} {column.values.dtype}",  # an expectation can tell int from float
             kind=kind_of(column.values),
             trouble=column.trouble,
             label=column.label,
@@ -40,15 +42,17 @@ def store(dataset: Dataset, reading: Json, sequence: list[str]) -> Product[Inges
             is_category=column.is_category,
             unordered=why_unordered(kept[name]),
         )
-    steps = dataset.progress
+
+    columns = dict(zip(table.columns, each_column(described, table.columns, len(whole)), strict=True))
+    steps, all_names = dataset.progress, _digest(whole, ROW)
     report = reading | {"rows_read": steps[0].rows, "rows_after_filter": len(kept)}
     report |= {"steps": list(map(as_options, steps))} if len(steps) > 1 else {}
     report["columns"] = {name: _as_read(column) for name, column in table.columns.items()}
-    row_names = digests[ROW] if kept is whole else _digest(kept, ROW)
+    row_names = all_names if kept is whole else _digest(kept, ROW)
     context = Context(sequence, {name: column.seen for name, column in table.columns.items() if column.seen})
     stored: dict[str, Content] = {DATA: to_parquet(dict(kept.items())), CONTEXT: encode(context)}
     return Product(
-        Ingested(len(kept), row_names, digests[ROW], columns, reading, len(whole), steps),
+        Ingested(len(kept), row_names, all_names, columns, reading, len(whole), steps),
         {"reading.json": revealed(to_json(report, pretty=True).decode()).encode()},
         stored | ({} if kept is whole else {UNFILTERED: to_parquet(dict(whole.items()))}),
         [Remark(*warning) for warning in dataset.warnings],
