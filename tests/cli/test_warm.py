@@ -21,7 +21,7 @@ MODELS = {"m": {"dataset": "d", "formula": "y ~ a"}}
 def warm():
     """The environment of commands that may stay warm. A socket's path has to be short."""
     with tempfile.TemporaryDirectory() as folder:
-        yield {"REGMILL_WARM": "1", "XDG_RUNTIME_DIR": folder}
+        yield {"XDG_RUNTIME_DIR": folder}
 
 
 def processes(warm):
@@ -42,7 +42,10 @@ def test_it_gives_what_a_cold_command_gives_and_ends_on_clean(project, warm, tmp
     for formula, command, status in steps:
         for one in (project, cold):
             one.configure(sample(), models={"m": {"formula": formula}})
-        said = [one.run(command, "--cores", "1", status=status, env=env) for one, env in ((project, warm), (cold, {}))]
+        said = [
+            one.run(command, "--cores", "1", status=status, env=env)
+            for one, env in ((project, warm), (cold, {"REGMILL_WARM": "0"}))
+        ]
         assert sorted(said[0].splitlines()) == sorted(said[1].splitlines()) and project.stdout == cold.stdout
         assert project.results() == cold.results()
         assert server(warm) == (first := first or server(warm))

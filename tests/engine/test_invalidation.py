@@ -77,6 +77,12 @@ def test_new_code_or_a_new_library_is_seen(built, tmp_path):
     (tmp_path / "site/statsmodels-99.dist-info").mkdir(parents=True)
     assert fits(built.build(env={"PYTHONPATH": str(tmp_path / "site")}))["one"] == "regmill or a library changed"
     assert built.build() == {}
+    (tmp_path / "other/lxml-99.dist-info").mkdir(parents=True)
+    assert {stage for stage, _ in built.build(env={"PYTHONPATH": str(tmp_path / "other")})} == {
+        "table",
+        "render",
+        "report",
+    }
     shutil.copytree(ROOT / "workflow", tmp_path / "copy")
     with open(tmp_path / "copy/regmill/limits.py", "a") as file:
         file.write("# changed\n")
@@ -112,7 +118,7 @@ def test_a_failure_withdraws_its_dependants_until_it_is_mended(built):
     before = built.results()
     built.edit("y ~ a + b", "y ~ log(b - 5)")
     for _ in range(2):
-        built.run("build", "--json", status=1)
+        assert "withdrawn from the results: pair." in built.run("build", "--json", status=1)  # and not its sound model
         assert [(one["stage"], one["name"]) for one in json.loads(built.stdout)["failed"]] == [("fit", "two")]
     assert list(built.numbers["models"]) == ["one", "three"] and not built.has("results/comparisons")
     built.edit("y ~ log(b - 5)", "y ~ a + b")

@@ -24,7 +24,7 @@ def under_way(project):
     asked, answer = threading.Event(), threading.Event()
     with serving(b"x,y\n1,2\n3,5\n", lambda: asked.set() or answer.wait(100)) as address:
         project.configure(sample(), datasets={"d": {"path": "data/d.csv"}, "slow": address}, models=MODELS)
-        build = project.start("build", "--cores", "2")
+        build = project.start("build", "--cores", "2", env={"REGMILL_WARM": "0"})
         assert any(line.startswith("diagnose") for line in build.stderr) and asked.wait(100)
         yield build, psutil.Process(build.pid).children(recursive=True), answer.set
         answer.set()
