@@ -42,7 +42,7 @@ def test_show_and_load_never_give_a_stale_number(project):
     with pytest.raises(RuntimeError, match="out of date"):
         regmill.load(project.root)
     assert Project(project.root / "data").run("show", "models.m.n") == "50\n"
-    assert "Did you mean 'r2'" in project.run("show", "models.m.r_2", status=2)
+    assert "models.m.r2  0.76" in project.run("show", "models.m.r_2", status=2)
 
 
 def test_a_wrong_command_or_config_exits_with_2_and_json_stays_json(project):
@@ -109,7 +109,7 @@ def test_the_demo_and_its_deck_follow_the_data(project):
     assert "Cook's distance is 1.55" in project.read("results/documents/slides/lecture.md")
     project.edit("    id: state\n", "    id: state\n    derive: {murder: 'min(murder, 15)'}\n")
     said = project.run("check", status=1)
-    assert "numbers.dc_cooks was 1.55" in said and "column murder changed" in said and "slides/lecture.md:15" in said
+    assert "{{ dc_cooks }}  1.55 →" in said and "column murder changed" in said and "slides/lecture.md:15" in said
 
 
 def test_the_wheel_carries_the_workflow(project, tmp_path):

@@ -47,7 +47,7 @@ def answering(*answers):
 
 
 TEXT = b"a,b\n1,2\n"
-PACKED = gzip.compress(TEXT)
+PACKED = gzip.compress(TEXT, mtime=0)
 
 
 @pytest.mark.parametrize("wanted", [TEXT, PACKED])

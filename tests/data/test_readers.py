@@ -107,7 +107,7 @@ def test_an_ambiguity_names_the_key_that_settles_it(text, words, settled, value)
     [
         ("", "empty"),
         ("a" * 3_000_000, "Is it a table"),
-        (gzip.compress(b"1,2\n" * 2_500_000) * 40, "200 times its size"),
+        (gzip.compress(b"1,2\n" * 2_500_000, mtime=0) * 40, "200 times its size"),
         (CLEAN.replace("Oslo", "Oslo, Norway"), "row 3 has 4 fields"),
         (CLEAN.replace("Oslo,2.25", "Oslo"), "row 3 has fewer fields"),
         (CLEAN.replace("Oslo", '"Oslo'), "quote opens in row 3|row 3"),

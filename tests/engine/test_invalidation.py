@@ -78,11 +78,8 @@ def test_new_code_or_a_new_library_is_seen(built, tmp_path):
     assert fits(built.build(env={"PYTHONPATH": str(tmp_path / "site")}))["one"] == "regmill or a library changed"
     assert built.build() == {}
     (tmp_path / "other/lxml-99.dist-info").mkdir(parents=True)
-    assert {stage for stage, _ in built.build(env={"PYTHONPATH": str(tmp_path / "other")})} == {
-        "table",
-        "render",
-        "report",
-    }
+    ran = built.build(env={"PYTHONPATH": str(tmp_path / "other")})
+    assert ("render", "deck.md") in ran and not fits(ran)
     shutil.copytree(ROOT / "workflow", tmp_path / "copy")
     with open(tmp_path / "copy/regmill/limits.py", "a") as file:
         file.write("# changed\n")

@@ -12,6 +12,8 @@ import psutil
 import pytest
 
 from regmill.engine import store
+from regmill.engine.build import Build
+from regmill.engine.workspace import Workspace
 from support import Refused, sample, serving, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
@@ -78,6 +80,13 @@ def test_a_save_during_the_build_is_built_too(project, under_way):
     answer()
     build.communicate()
     assert (build.returncode, project.number("models.m.k"), project.number("models.m.n")) == (0, 2, 60)
+
+
+def test_a_job_that_outlasts_an_interrupt_publishes_nothing(project):
+    build = Build(Workspace(str(project.configure(sample()).root), "config/config.yaml"))
+    build.stop()
+    build.make("datasets/d/reading.json")
+    assert build.ledger.is_done(build.wanted[0]) and not project.has("results")
 
 
 def full_disk(*_):

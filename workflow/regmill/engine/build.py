@@ -38,6 +38,7 @@ class Build:
         self._ran: dict[AnyTask, str] = {}
         self._computed: set[str] = set()
         self._stored_before: set[str] | None = None
+        self._publishing, self._stopped = threading.Lock(), False
         self._key_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def begin(self) -> None:
@@ -80,11 +81,19 @@ class Build:
             with self._key_locks[source]:
                 self.own_rules.take_over(source)
         lines = [line for task in self.jobs.tasks[target] for line in self.compute(task, forced)]
-        self.results.put(files_of(self.ledger, self.jobs.tasks[target]))
+        with self._publishing:
+            if self._stopped:
+                return lines
+            self.results.put(files_of(self.ledger, self.jobs.tasks[target]))
         for task in self.jobs.tasks[target]:
             if task.stage == "ingest":
                 self._show_data(task)
         return lines
+
+    def stop(self) -> None:
+        """Jobs may outlast an interrupt, and a file that one published later would be in no manifest."""
+        with self._publishing:
+            self._stopped = True
 
     def compute(self, task: AnyTask, forced: bool = False) -> list[str]:
         ledger, why = self.ledger, None

@@ -43,6 +43,7 @@ class Runner:
                         outcome = conclude(build, whole=call.finished_all)
                 except KeyboardInterrupt:
                     self.pool.stop()
+                    build.stop()
                     conclude(build, interrupted=True)
                     raise
                 outcome.ran = ran = ran + outcome.ran
