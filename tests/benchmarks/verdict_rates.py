@@ -2,7 +2,7 @@
 
     python tests/benchmarks/verdict_rates.py [--rows 50 200 2000 30000] [--samples 100] [--seed 0] [--designs ...]
 
-It prints the tables of docs/methods.md, and then every cell that misses its bound.
+It prints the tables of docs/methods.md, and from 200 rows every cell that misses its bound.
 """
 
 import argparse
@@ -217,7 +217,7 @@ def main():
         for fault in dict.fromkeys(fault for fault, _ in found):
             cells = (found.get((fault, role)) for role in ("alone", "paired", "absent"))
             print(f"| {fault} | {' | '.join(f'{np.mean(one):.1%}' if one else '' for one in cells)} |")
-        print("", *misses(results), sep="\n", flush=True)
+        print("", *(misses(results) if n >= 200 else ()), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -44,13 +44,17 @@ def look_for_season(trial: Trial) -> Lead | None:
     if not trial.layout.is_series or not trial.formula.has_constant:
         return None
     residuals = trial.residuals
-    fresh = residuals - max(trial.layout.persistence(residuals), 0) * trial.layout.lagged(residuals)
+    earlier = trial.layout.lagged(residuals)
     tested = []
     for cycle in _cycles(trial):
         if (values := _evaluated(trial, cycle.args[0])) is not None and cycle not in trial.formula.factors:
             codes = np.rint(100 * values).astype(int)
             codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
             if 1 <= codes.max() < min(24, trial.n / 3):
+                # A smooth season would itself pass for persistence.
+                fresh = (
+                    residuals - max(trial.layout.persistence(residuals - group_means(residuals, codes)), 0) * earlier
+                )
                 tested.append(
                     (
                         min(_between(fresh, codes).p, 2 * _wave(fresh, codes)),
@@ -106,7 +110,8 @@ def _wave(values: np.ndarray, codes: np.ndarray) -> float:
     if (count := int(codes.max()) + 1) < 6:
         return 1.0
     amplitude = np.bincount(codes, values - values.mean()) @ np.exp(2j * np.pi * np.arange(count) / count)
-    return float(np.exp(-(abs(amplitude) ** 2) / (len(values) * values.var())))
+    share = 2 * abs(amplitude) ** 2 / (len(values) ** 2 * values.var())
+    return float(max(1 - share, 0) ** ((len(values) - 3) / 2))
 
 
 def look_for_period_effects(trial: Trial) -> Lead | None:
@@ -135,8 +140,9 @@ def look_for_group_effect(trial: Trial) -> Lead | None:
         return None
     if groups.max() + 1 < FEWEST_CLUSTERS and not trial.formula.random:
         sign = Sign(alike_within(trial.residuals, groups).p, _between(trial.residuals, groups).size)
-        found = finding(Topic.GROUP_EFFECT, sign.grade(_LEVEL, LEAST_SHARE), p=sign.p, size=sign.size, column=name)
-        return Lead(found, sign.size, lambda: _with_effects(trial, name, groups))
+        if sign.grade(_LEVEL, LEAST_SHARE) == Grade.FOUND:
+            found = finding(Topic.GROUP_EFFECT, Grade.FOUND, p=sign.p, size=sign.size, column=name)
+            return Lead(found, sign.size, lambda: _with_effects(trial, name, groups))
     plain = [term[0] for term in trial.formula.exogenous if len(term) == 1]
     plain = [factor for factor in plain if design.form(factor) not in ("level", "basis") and trial.is_given(factor)][
         :_MOST_MEANS
