@@ -97,6 +97,18 @@ rule count:
     assert project.read("results/documents/deck.md") == "4 lines" and runs(project) == ["count"]
 
 
+def test_a_rule_that_reads_an_export_is_not_run_for_a_new_number_format(project):
+    rule = 'rule rows:\n    input: "results/datasets/d/data.csv"\n    output: "made/rows.csv"\n'
+    start(
+        project, rule + '    shell: "head -3 {input} > {output}; echo rows >> runs"', imports={"rows": "made/rows.csv"}
+    )
+    project.data(sample())
+    project.edit('"path"', '"export": ["csv"], "path"')
+    project.build()
+    project.edit('"datasets"', '"decimal": ",", "datasets"')
+    assert ("table", "d") in project.build() and runs(project) == ["rows"]
+
+
 def test_imported_numbers_tables_and_figures_reach_a_document(project):
     imports = {"cox": "made/cox.json", "risks": "made/risks.csv", "curve": "made/curve.svg"}
     project.configure(sample(), imports=imports, documents=["deck.md"], decimal=",")

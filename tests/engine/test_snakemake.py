@@ -47,15 +47,20 @@ def test_bare_snakemake_builds_what_the_command_builds(project, expected):
 
 
 def test_the_rules_name_every_file_that_a_job_waits_for(project):
-    jobs = Build(Workspace(str(demo(project).root), "config/config.yaml")).jobs
+    project.run("init", "--example", "course")
+    jobs = Build(Workspace(str(project.root), "config/config.yaml")).jobs
     plan, named = snakemake(project, "-n"), {}
     for inputs, outputs in re.findall(r"rule \w+:\n(?:    input: (.*)\n)?    output: (.*)\n", plan):
         inputs = re.sub(r"\.regmill/build/data/(\w+)\.parquet", r"results/datasets/\1/reading.json", inputs)
-        named[outputs.split(", ")[0].removeprefix("results/")] = set(re.findall(r"results/([^,]+)", inputs))
+        if outputs.startswith("results/"):
+            named[outputs.split(", ")[0].removeprefix("results/")] = set(re.findall(r"results/([^,]+)", inputs))
     assert named.pop("numbers.json") == set(jobs.tasks)
+    assert "datasets/households/validation.json" in named.pop("datasets/households/data.csv")  # for the course's rule
     assert named == {target: jobs.upstream(target) for target in jobs.tasks}
     assert not project.has("results")
-    assert "model: simple" in snakemake(project, "--dag") and "Congratulations" in snakemake(project, "--lint")
+    assert re.search(r"label = .fit\\nmodel: \w+", snakemake(project, "--dag"))
+    project.write("Snakefile", "import regmill\n\ninclude: regmill.RULES\n")
+    assert "Congratulations" in snakemake(project, "--lint")
 
 
 def test_a_result_as_a_target_a_forced_run_and_until(project):

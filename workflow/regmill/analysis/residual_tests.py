@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from scipy import special, stats
-from statsmodels.stats import stattools
 
 from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
@@ -154,8 +153,12 @@ def _lagrange(statistic: float, df: int) -> Result:
 
 
 def _jarque_bera(fit: Fit, _: Sequence) -> Result:
-    statistic, p, skewness, kurtosis = map(float, stattools.jarque_bera(fit.pearson / np.sqrt(fit.dispersion)))
-    return {"statistic": statistic, "p": p, "skewness": skewness, "kurtosis": kurtosis}
+    """From the moments: SciPy's checks of its arguments take a tenth of a small model's time."""
+    scaled = (fit.pearson - fit.pearson.mean()) / (fit.pearson.std() or np.nan)
+    squares = scaled * scaled
+    skewness, kurtosis = float(squares @ scaled) / fit.n, float(squares @ squares) / fit.n
+    statistic = fit.n / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4)
+    return _lagrange(statistic, 2) | {"skewness": skewness, "kurtosis": kurtosis}
 
 
 def _shapiro_wilk(fit: Fit, _: Sequence) -> Result:

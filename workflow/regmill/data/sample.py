@@ -40,7 +40,7 @@ def draw_sample(frame: pd.DataFrame, model: ModelSpec, checks_levels: bool = Tru
             excluded |= matched & eligible
     candidates = eligible & ~excluded
     refuse_faults(frame if candidates.all() else frame[candidates], model.complete)
-    present = {name: frame[name].notna().to_numpy() for name in model.complete}
+    present = {name: ~frame[name].array.isna() for name in model.complete}
     usable = np.logical_and.reduce(list(present.values()))
     if name := model.weights:
         with blame("weights"):

@@ -59,15 +59,6 @@ def _formatted(value: float, format: str) -> str:
     return _NEGATIVE_ZERO.sub("", f"{value:{flags}.{digits}{kind or 'f'}}")
 
 
-def prose(value: float | None) -> str:
-    """For sentences."""
-    return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else significant(value, 3, ",")
-
-
-def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
 def signed(value: float, format: str | None, decimal: str) -> str:
     """With a true minus, for figures."""
     return format_value(value, f"−{format or ''}", decimal)

@@ -84,6 +84,9 @@ class Schedule:
             return {target}
         folder, stem = posixpath.dirname(path), posixpath.splitext(path)[0]
         jobs = self.build.jobs.by_folder.get(folder, set())
+        manifest, build = self.build.results.manifest, self.build
+        if manifest and (maker := manifest.files.get(path)):  # so that the folder's other jobs do not rerun its readers
+            jobs = {job for job in jobs if maker in map(str, build.jobs.tasks[job])} or jobs
         is_figure = posixpath.basename(folder) == "figures"
         return {job for job in jobs if not is_figure or posixpath.splitext(job)[0] == stem}
 
