@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zipfile
 from pathlib import Path
 
@@ -19,7 +20,10 @@ def test_a_released_project_opens_whole_and_is_still_guarded(project, archive):
     with zipfile.ZipFile(archive) as file:
         file.extractall(project.root)
     old, old_files = project.numbers, set(project.results())
-    assert "Check passed, with 1 claim" in project.run("check") and "edited" not in project.stdout
+    said = project.run("check", status=1)
+    moved = re.findall(r"^  models\.\w+: (\S+)", said, re.MULTILINE)
+    assert said.startswith("No slide looks different") and "Check failed: 1 problem" in said and "edited" not in said
+    assert moved and all(key.startswith(("verdicts.", "alarms")) for key in moved)
 
     new = dict(flatten(project.numbers))
     keys = {key: value for key, value in flatten(old) if value is not None}
