@@ -116,6 +116,11 @@ def test_a_log_that_mends_everything_is_the_only_advice(project):
     assert after["alarms"] == [] and "in percent" in said
 
 
+def test_the_report_has_the_advice_line_by_line(project):
+    project.fit(rows("plain", "curvature", "heteroskedasticity"), "y ~ a + b")
+    assert "    formula: y ~ a + b + I(a**2)\n    se: HC3</code>" in project.read("results/report/index.html")
+
+
 def test_a_reciprocal_keeps_the_signs_of_the_slopes(project):
     frame = sample(400).assign(y=lambda rows: 1 / (39 - rows.y))
     before, said, after = follow(project, frame, "y ~ a + b")

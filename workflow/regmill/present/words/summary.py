@@ -183,6 +183,7 @@ def as_html(sections: list[Section]) -> str:
         parts.append(
             f"<h4>{html.escape(heading)}</h4><ul>{''.join(f'<li>{html.escape(item)}</li>' for item in items)}</ul>"
         )
-        parts += [f"<pre><code>{html.escape(textwrap.indent(config, '    '))}</code></pre>"] if config else []
+        if lines := "\n".join(f"    {html.escape(line)}" for line in config.splitlines()):
+            parts.append(f'<pre style="overflow-x: auto"><code>{lines}</code></pre>')
         parts += [html.render(table)] if table else []
     return "".join(parts)
