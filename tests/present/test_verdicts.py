@@ -85,6 +85,18 @@ def test_the_pasted_advice_mends_what_is_named(project, design, faults, formula,
     assert after["alarms"] == [] and after["advice"] == {}
 
 
+def test_shocks_to_periods_and_to_groups_get_their_own_advice(project):
+    frame, shocks = rows("panel", seed=2), np.random.default_rng(1).normal(size=50)
+    before, _, after = follow(project, frame.assign(y=frame.y + frame.t % 2), "y ~ a + b", PANEL)
+    assert before["alarms"] == ["period_effects"] and before["advice"] == {"formula": "y ~ a + b | t"}
+    assert after["alarms"] == []
+    frame = frame.assign(hit=(frame.y + 2 * shocks[frame.unit] > 0) * 1)
+    before, _, after = follow(project, frame, "hit ~ a + b", family="logit", groups="unit")
+    assert before["alarms"] == ["dependence_within_units"] and before["advice"] == {"se": "{cluster: unit}"}
+    assert after["verdicts"]["valid"] == "no concern found"
+    assert project.fit(sample(200), "hit ~ a", family="logit")["verdicts"]["valid"] == "not assessed"
+
+
 def test_series_that_wander_are_told_to_difference(project):
     before, _, after = follow(project, rows("wandering", "unit_root"), "y ~ a", SERIES)
     assert "unit_root" in before["alarms"] and before["advice"]["formula"] == "diff(y) ~ diff(a)"

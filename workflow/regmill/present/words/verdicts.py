@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from regmill.present.words.wording import Wording, catalogue
-from regmill.records.findings import Appraisal, Course, Finding, Grade, Question, Remedy, Topic, question_of
+from regmill.records.findings import Appraisal, Case, Course, Finding, Grade, Question, Remedy, Topic, question_of
 
 _NEED_TIME = {Remedy.ADD_LAGS, Remedy.DIFFERENCE}
 
@@ -22,7 +22,7 @@ def verdicts_of(appraisal: Appraisal, say: Wording) -> list[Verdict]:
         faults = [one.topic for one in own if one.grade == Grade.FOUND]
         # Faults come first, in the order in which they were found, each with its notes.
         own.sort(key=lambda one: (faults.index(one.topic) if one.topic in faults else len(faults), _rank(one)))
-        assessed = any(one.grade != Grade.NOTED or _settles(one) for one in own)
+        assessed = any(map(_settles, own))
         status = "concern" if faults else "no concern found" if assessed else "not assessed"
         verdicts.append(Verdict(question, status, [sentence_of(one, say) for one in own]))
     return verdicts
@@ -32,11 +32,11 @@ def _rank(one: Finding) -> int:
     return 0 if one.grade == Grade.FOUND else 1 + list(Topic).index(one.topic)
 
 
-def _settles(note: Finding) -> bool:
-    """Whether a note answers its question, as the measure of a fit without a predictor that could bend does."""
-    return note.topic in (Topic.IDLE_TERMS, Topic.INFLUENTIAL_ROW) or (
-        note.topic == Topic.FIT and "size" in note.values
-    )
+def _settles(one: Finding) -> bool:
+    """Whether it answers its question. The file's order does not, and the measure of a fit with no bend does."""
+    if one.grade != Grade.NOTED:
+        return one.case != Case.FILE_ORDER
+    return one.topic in (Topic.IDLE_TERMS, Topic.INFLUENTIAL_ROW) or (one.topic == Topic.FIT and "size" in one.values)
 
 
 def sentence_of(one: Finding, say: Wording) -> str:
