@@ -133,8 +133,7 @@ class Project:
         """The same stages, keys and publishing as a build, without Snakemake's start. Failures raise Refused."""
         build = Build(Workspace(str(self.root), "config/config.yaml"))
         build.begin()
-        for task in build.wanted:
-            build.compute(task)
+        build.compute(build.wanted)
         outcome = conclude(build)
         assert not (crashes := list(self.root.glob(".regmill/crashes/*"))), crashes[0].read_text()
         self.warnings = revealed("\n".join(outcome.warnings))

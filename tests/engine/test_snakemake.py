@@ -131,6 +131,21 @@ def test_slurm_builds_the_demo_to_the_same_bytes(tmp_path):
     assert submitted == 3
 
 
+def test_many_models_that_are_alike_share_one_worker(project):
+    twins = {f"m{number}": {"formula": f"y ~ a + I(b**{number // 3 + 1})"} for number in range(24)}
+    ran = project.configure(sample(), models=twins).build("--cores", "1")
+    assert [sum(stage == one for stage, _ in ran) for one in ("fit", "diagnose")] == [8, 8]
+    assert len(project.numbers["models"]) == 24 and project.build() == {}
+
+
+def test_results_stay_in_place_while_they_are_made_again(project):
+    project.configure(sample(), models={"m": {"formula": "y ~ a"}}).compute().edit("y ~ a", "y ~ a + b")
+    build, seen = project.start("build"), set()
+    while build.poll() is None:
+        seen.add(project.number("models.m.k") if project.has("results/models/m/summary.txt") else None)
+    assert seen - {3} == {2}
+
+
 def test_without_fork_and_in_an_ascii_locale(project, expected):
     plain = {"REGMILL_START_METHOD": "spawn", "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     prepare(project).build(env=plain)

@@ -46,7 +46,6 @@ rule diagnose:
         ),
     log:
         f"{LOGS}/diagnose/{{model}}.log",
-    priority: 1  # straight after its fit, which the worker then still holds
     group:
         on_cluster("models")
     resources:

@@ -4,7 +4,8 @@ import contextlib
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from regmill.engine.account import described
 from regmill.engine.execute import Order, execute
@@ -12,7 +13,7 @@ from regmill.engine.jobs import Jobs, tasks_named
 from regmill.engine.ledger import Ledger
 from regmill.engine.manifest import NUMBERS
 from regmill.engine.own_rules import OwnRules
-from regmill.engine.pool import Pool
+from regmill.engine.pool import FOR_DATA, FOR_FIGURES, FOR_MODELS, Pool
 from regmill.engine.publish import files_of, numbers_file, open_results
 from regmill.engine.results_folder import copy_or_link
 from regmill.engine.snapshot import take_snapshot
@@ -45,9 +46,13 @@ class Build:
         """By the process that holds the lock."""
         self._stored_before = self.ledger.store.start_build()
 
+    @cached_property
+    def wanted_jobs(self) -> dict[str, None]:
+        return dict.fromkeys(self.ledger.steps[task].target for task in self.wanted)
+
     def has_figures_to_draw(self) -> bool:
         ledger = self.ledger
-        return not all(ledger.is_done(task) for task in self.wanted if "matplotlib" in ledger.stage(task).libraries)
+        return not all(ledger.is_done(task) for task in self.wanted if self._depth(task) == FOR_FIGURES)
 
     def is_due(self, target: str) -> bool:
         """Judged by this job alone. It is also due if one before it runs."""
@@ -75,17 +80,21 @@ class Build:
         if self.ledger.is_done(task):
             copy_or_link(f"{self.ledger.folder(task)}/{DATA}", file)
 
-    def make(self, target: str, forced: bool = False) -> list[str]:
-        """Restores or computes a job's tasks, and publishes their files. Returns the lines of its log."""
+    def make(self, target: str, forced: bool = False, and_then: Iterable[str] = ()) -> list[str]:
+        """Restores or computes a job's tasks, and publishes their files. Returns the lines of its log.
+
+        The jobs under `and_then` are done too, if they can be, while the same worker is at hand.
+        """
         for source in self.own_rules.chains.keys() & self.jobs.sources(target):
             with self._key_locks[source]:
                 self.own_rules.take_over(source)
-        lines = [line for task in self.jobs.tasks[target] for line in self.compute(task, forced)]
+        tasks = [task for one in (target, *and_then) for task in self.jobs.tasks[one]]
+        lines = self.compute(tasks, forced)
         with self._publishing:
             if self._stopped:
                 return lines
-            self.results.put(files_of(self.ledger, self.jobs.tasks[target]))
-        for task in self.jobs.tasks[target]:
+            self.results.put(files_of(self.ledger, tasks))
+        for task in tasks:
             if task.stage == "ingest":
                 self._show_data(task)
         return lines
@@ -95,14 +104,20 @@ class Build:
         with self._publishing:
             self._stopped = True
 
-    def compute(self, task: AnyTask, forced: bool = False) -> list[str]:
+    def compute(self, tasks: Iterable[AnyTask], forced: bool = False) -> list[str]:
+        with self.pool.one_worker() if self.pool else contextlib.nullcontext():
+            return [line for task in tasks for line in self._compute(task, forced)]
+
+    def _compute(self, task: AnyTask, forced: bool) -> list[str]:
         ledger, why = self.ledger, None
         if key := ledger.key_if_ready(task):
+            if self.pool and ledger.stage(task).heavy and (forced or ledger.store.get(key) is None):
+                self.pool.hold_worker()  # before the key, or a job that has a worker could wait for one that has none
             with self._key_locks[key]:  # models that are alike share a key
                 if key not in self._computed and (forced or ledger.store.get(key) is None):
                     why = "forced" if ledger.store.get(key) else ledger.why(task)
                     self._computed.add(key)
-                    if failure := self._carry_out(ledger.order(task, replace=forced), ledger.stage(task).heavy):
+                    if failure := self._carry_out(ledger.order(task, replace=forced), task):
                         ledger.store.note_failure(key, failure)
                         why = None
                     else:
@@ -110,8 +125,14 @@ class Build:
         self.on_step(described(task, why=why) if why else None)
         return ledger.problems(task) or [f"{task}: {why or ('cached' if key else 'not built')}"]
 
-    def _carry_out(self, order: Order, heavy: bool) -> Remark | None:
-        return self.pool.run(order) if heavy and self.pool else execute(order)
+    def _carry_out(self, order: Order, task: AnyTask) -> Remark | None:
+        if not (self.pool and (self.ledger.stage(task).heavy or self.pool.holds_worker())):
+            return execute(order)
+        return self.pool.run(order, self._depth(task))
+
+    def _depth(self, task: AnyTask) -> int:
+        draws = "matplotlib" in self.ledger.stage(task).libraries
+        return FOR_FIGURES if draws else FOR_DATA if task.section == "datasets" else FOR_MODELS
 
     def all_that_ran(self) -> dict[AnyTask, str]:
         """What is new in the store, and was not computed here, was computed on another machine."""

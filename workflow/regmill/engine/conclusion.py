@@ -56,7 +56,7 @@ def _finish_light_tasks(build: Build, with_report: bool) -> None:
     for task in ledger.in_running_order():
         is_wanted = task in wanted or (task.stage == "report" and with_report)
         if is_wanted and not ledger.stage(task).heavy and ledger.entry(task) is None:
-            build.compute(task)
+            build.compute([task])
 
 
 def _record(build: Build, ledger: Ledger, published: dict[str, list[Any]], warnings: list[str], sound: bool) -> None:

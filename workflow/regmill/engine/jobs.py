@@ -9,7 +9,8 @@ from regmill.config.formula import parse_formula
 from regmill.engine.ledger import Ledger
 from regmill.problems import Problem, UsageError, suggest
 from regmill.stages.columns import known_column
-from regmill.stages.fit import is_refit
+from regmill.stages.diagnose import diagnosis_of
+from regmill.stages.fit import fit_of, is_refit
 from regmill.stages.ingest import ingest_of
 from regmill.stages.protocol import AnyTask, NotReady
 
@@ -34,6 +35,11 @@ class Jobs:
                 self._targets[group] = frozenset(self.steps[task].target for task in group)
             self._upstream[target] = frozenset[str]().union(*(self._targets[group] for group in groups)) - {target}
         return self._upstream[target]
+
+    def diagnosis_after(self, target: str) -> list[str]:
+        """For a fit's job, that of its diagnosis."""
+        first = self.tasks[target][0]
+        return [self.steps[diagnosis_of(first.name)].target] if first == fit_of(first.name) else []
 
     def sources(self, target: str) -> list[str]:
         return list(dict.fromkeys(path for task in self.tasks[target] for path in self.steps[task].sources))

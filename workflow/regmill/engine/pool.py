@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Arrow gives back at once what one stage freed. glibc keeps some, as asking anew costs a sixth of a large fit.
 _ALLOCATORS = {"MIMALLOC_PURGE_DELAY": "0", "MALLOC_MMAP_THRESHOLD_": "33000000", "MALLOC_TRIM_THRESHOLD_": "300000000"}
+_ALLOCATORS["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # and takes it in large pages
+FOR_DATA, FOR_MODELS, FOR_FIGURES = 1, 2, 3  # how much a worker has to have imported
 _KILLED = "its worker was killed, most likely for want of memory. Try fewer --cores, or a smaller model."
 
 
@@ -30,8 +33,9 @@ class Pool:
     def __init__(self, size: int) -> None:
         self.size, self.stopped, self.intact = size, False, True
         self._idle: list[_Line] = []
+        self._held: dict[int, _Line] = {}  # by thread
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._lock = threading.Lock()
+        self._lock, self._places = threading.Lock(), threading.Semaphore(size)
         # On Linux one process imports the libraries, and the workers are copies of it.
         self._copied = sys.platform == "linux" and os.environ.get("REGMILL_START_METHOD") != "spawn"
 
@@ -70,25 +74,50 @@ class Pool:
             pair[0].close()  # its files keep it open
             pair[1].close()
 
-    def run(self, order: "Order") -> "Remark | None":
-        """A worker that dies fails only the order that it was on."""
+    @contextlib.contextmanager
+    def one_worker(self) -> Iterator[None]:
+        """Within it, this thread's orders all go to one worker, which still holds the fit that it has just made."""
+        try:
+            yield
+        finally:
+            if line := self._held.pop(threading.get_ident(), None):
+                self._idle.append(line)
+                self._places.release()
+
+    def hold_worker(self) -> None:
+        with contextlib.suppress(EOFError):  # it was stopped, which the next order finds too
+            self._line()
+
+    def holds_worker(self) -> bool:
+        return threading.get_ident() in self._held
+
+    def run(self, order: "Order", depth: int) -> "Remark | None":
+        """Only within one_worker. A worker that dies fails only the order that it was on."""
         from regmill.stages.protocol import Remark
 
-        with self._lock:
-            if self.stopped:
-                return Remark(_KILLED)
-            if not self._idle:
-                self._add()
-            line = self._idle.pop()
         try:
-            line.orders.write(pickle.dumps(order))
+            line = self._line()
+            line.orders.write(bytes([depth]) + pickle.dumps(order))
             line.orders.flush()
             answer: Remark | None = pickle.load(line.answers)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.intact = False
+            if self._held.pop(threading.get_ident(), None):
+                self._places.release()
             return Remark(_KILLED)
-        self._idle.append(line)
         return answer
+
+    def _line(self) -> _Line:
+        if line := self._held.get(threading.get_ident()):
+            return line
+        self._places.acquire()
+        with self._lock:
+            if self.stopped:
+                self._places.release()
+                raise EOFError
+            if not self._idle:
+                self._add()
+            return self._held.setdefault(threading.get_ident(), self._idle.pop())
 
     def stop(self) -> None:
         """At once: a worker's unfinished output is never in the store, and tearing the libraries down is slow."""

@@ -14,9 +14,11 @@ from regmill.engine.outcome import Outcome
 from regmill.engine.pool import Pool
 from regmill.engine.snakemake_side.command import Call, call_snakemake
 from regmill.engine.workspace import Workspace
+from regmill.stages.fit import fit_of
 
 _ATTEMPTS = 3
-_MOST_MODELS = 200  # in one call, since Snakemake's scheduler looks at every waiting job after each one ends
+_MANY_MODELS = 20
+_MOST_MODELS = 300  # in one call, since Snakemake's scheduler looks at every waiting job after each one ends
 
 
 @dataclass
@@ -52,8 +54,7 @@ class Runner:
             return outcome
 
     def _drive(self, build: Build, whole: bool) -> Call:
-        steps = build.ledger.steps
-        targets = list(dict.fromkeys(steps[task].target for task in build.wanted))
+        steps, targets = build.ledger.steps, list(build.wanted_jobs)
         last = [NUMBERS] if whole else targets
         if self.passed_on:
             return call_snakemake(build, last, self.pool.size, self.passed_on)
@@ -73,14 +74,12 @@ class Runner:
 
     @staticmethod
     def _batches_of_models(build: Build) -> Iterator[list[str]]:
-        """All but the last, which goes with the rest of the build."""
-        due: dict[str, dict[str, None]] = {}
-        for task in build.wanted if len(build.ledger.project.model_names) > _MOST_MODELS else ():
-            if task.section == "models" and not build.ledger.is_done(task):
-                due.setdefault(task.name, {})[build.ledger.steps[task].target] = None
-        models = list(due.values())
-        for start in range(0, len(models) - _MOST_MODELS, _MOST_MODELS):
-            yield [target for model in models[start : start + _MOST_MODELS] for target in model]
+        """Their fits, each of which is diagnosed in the same job."""
+        ledger, many = build.ledger, len(build.ledger.project.model_names) > _MANY_MODELS
+        fits = (task for task in build.wanted if many and task == fit_of(task.name) and not ledger.is_done(task))
+        due = [ledger.steps[task].target for task in fits]
+        for start in range(0, len(due) if len(due) > _MANY_MODELS else 0, _MOST_MODELS):
+            yield due[start : start + _MOST_MODELS]
 
     def dry_run(self, names: list[str]) -> Outcome:
         """Reads changed data, since which models it affects depends on the columns. It publishes nothing."""
@@ -91,8 +90,7 @@ class Runner:
                 build.own_rules.await_sources(set(build.last.made))
             datasets = [task for task in build.wanted if task.stage == "ingest"]
             reading = foresee(build.ledger, datasets).ran
-            for task in datasets:
-                build.compute(task)
+            build.compute(datasets)
             outcome = foresee(build.ledger, build.wanted)
             read = [step for step in reading if step not in outcome.ran]
             outcome.ran, outcome.cached = read + outcome.ran, outcome.cached - len(read)

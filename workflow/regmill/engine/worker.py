@@ -3,30 +3,32 @@
 import contextlib
 import gc
 import importlib
+import itertools
 import os
 import pickle
 import queue
 import select
 import signal
+import socket
 import sys
 import threading
 from typing import Any, NoReturn
 
+from regmill.engine.pool import FOR_FIGURES, FOR_MODELS
+
+# An order starts with its depth: how many of these it needs. A copy need not wait for those that it does not.
 _PRELOADED = (
-    "regmill.engine.execute",
-    "regmill.data.readers",
-    "regmill.stages.numeric.ingest",
-    "regmill.stages.numeric.fit",
-    "regmill.stages.numeric.diagnose",
+    ("regmill.engine.execute", "regmill.data.readers", "regmill.stages.numeric.ingest"),
+    ("regmill.stages.numeric.fit", "regmill.stages.numeric.diagnose", "regmill.estimators.least_squares"),
+    ("regmill.stages.numeric.draw",),
 )
-_FOR_FIGURES = ("regmill.stages.numeric.draw",)
 _IDLE_SECONDS = 2
 _KEPT_BYTES = 350_000_000  # an idle copy that holds more makes way for a fresh one
 
 
-def _preload(modules: tuple[str, ...] = _PRELOADED) -> None:
+def _preload(depth: int) -> None:
     gc.disable()  # collecting during imports finds nothing, and costs a tenth of their time
-    for module in modules:
+    for module in itertools.chain(*_PRELOADED[:depth]):
         with contextlib.suppress(Exception):  # the stage that needs it says what is wrong
             importlib.import_module(module)
     gc.freeze()
@@ -43,11 +45,11 @@ def _answer(order: Any, answers: Any) -> None:
 def _serve_alone() -> NoReturn:
     answers, orders = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
     os.dup2(2, 1)  # a library that prints must not speak on the line
-    _preload()
+    _preload(FOR_MODELS)
 
     def listen() -> None:
         with contextlib.suppress(Exception):
-            while True:
+            while sys.stdin.buffer.read(1):
                 orders.put(pickle.load(sys.stdin.buffer))
         os._exit(0)  # the build is gone
 
@@ -56,21 +58,28 @@ def _serve_alone() -> NoReturn:
         _answer(orders.get(), answers)
 
 
-def _serve_line(line: int) -> None:
+def _next_depth(line: socket.socket) -> int:
+    """Without taking it off the line. 0 if the build has closed that."""
+    return int.from_bytes(line.recv(1, socket.MSG_PEEK))
+
+
+def _serve_line(line: socket.socket, depth: int) -> None:
+    """Returns to make way for a fresh copy: one that has imported more, or holds less."""
     import psutil
 
-    with open(line, "rb", closefd=False) as orders, open(line, "wb", closefd=False) as answers:
-        while True:
+    with line.makefile("rb") as orders, line.makefile("wb") as answers:
+        while _next_depth(line) <= depth:
+            orders.read(1)
             _answer(pickle.load(orders), answers)
             if not select.select([line], [], [], _IDLE_SECONDS)[0] and psutil.Process().memory_info().rss > _KEPT_BYTES:
                 return
 
 
-def _keep_copies(idle: set[int]) -> NoReturn:
-    """A copy is made when its line first speaks. Standard input tells of figures, and closes with the build."""
+def _keep_copies(idle: set[socket.socket]) -> NoReturn:
+    """A copy is made when its line speaks. Standard input tells of figures, and closes with the build."""
     os.dup2(2, 1)
-    _preload()
-    copies: dict[int, tuple[int, int]] = {}  # by a pipe that closes when the copy ends: its id and its line
+    copies: dict[int, tuple[int, socket.socket]] = {}  # by a pipe that closes when the copy ends: its id and its line
+    depth, expected = 0, FOR_MODELS
 
     def end(*_: object) -> NoReturn:
         for process, _line in copies.values():
@@ -79,35 +88,41 @@ def _keep_copies(idle: set[int]) -> NoReturn:
 
     signal.signal(signal.SIGTERM, end)
     while True:
-        if 0 in (ready := select.select([0, *copies, *idle], [], [])[0]):
-            _preload(_FOR_FIGURES) if os.read(0, 100) else end()
-            continue
-        if ready[0] in copies:
-            process, line = copies.pop(ready[0])
-            os.close(ready[0])
-            if os.waitpid(process, 0)[1]:
-                os.close(line)  # so that the build hears of it
-            else:
-                idle.add(line)
-            continue
-        idle.remove(line := ready[0])
-        watched, held = os.pipe()
-        if process := os.fork():
-            os.close(held)
-            copies[watched] = (process, line)
-            continue
-        try:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            for other in (*idle, *(line for _, line in copies.values())):
-                os.close(other)
-            _serve_line(line)
-            os._exit(0)
-        finally:
-            os._exit(1)
+        watched: list[Any] = [0, *copies, *idle]
+        ready = select.select(watched, [], [], 0 if depth < expected else None)[0]
+        if 0 in ready:
+            expected = FOR_FIGURES if os.read(0, 100) else end()
+        for ended in copies.keys() & ready:
+            process, line = copies.pop(ended)
+            os.close(ended)
+            line.close() if os.waitpid(process, 0)[1] else idle.add(line)  # closed, so that the build hears of it
+        for line in idle.intersection(ready):
+            expected = max(expected, needed := _next_depth(line))
+            if needed <= depth:
+                idle.remove(line)
+                pipe, process = _copy_for(line, depth, [*idle, *(other for _, other in copies.values())])
+                copies[pipe] = (process, line)
+        if depth < expected:
+            _preload(depth := depth + 1)
+
+
+def _copy_for(line: socket.socket, depth: int, other_lines: list[socket.socket]) -> tuple[int, int]:
+    watched, held = os.pipe()
+    if process := os.fork():
+        os.close(held)
+        return watched, process
+    try:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for other in other_lines:
+            other.close()
+        _serve_line(line, depth)
+        os._exit(0)
+    finally:
+        os._exit(1)
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the build that started it ends it
-    if lines := set(map(int, sys.argv[1:])):
+    if lines := {socket.socket(fileno=int(number)) for number in sys.argv[1:]}:
         _keep_copies(lines)
     _serve_alone()

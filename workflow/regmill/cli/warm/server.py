@@ -17,7 +17,17 @@ from regmill.cli.warm.address import BUSY, INTERRUPT, OUTDATED, READY
 from regmill.engine.pool import Pool
 
 _IDLE_SECONDS = 300
-_OWN_LIBRARIES = ("regmill", "snakemake", "jinja2", "rich", "lxml", "docx", "pptx", "xlsxwriter", "yaml", "pydantic")
+_OWN_LIBRARIES = (
+    "regmill",
+    "snakemake",
+    "smart_open",
+    "rich",
+    "lxml",
+    "docx",
+    "pptx",
+    "xlsxwriter",
+    "charset_normalizer",
+)
 
 
 class _Report(NamedTuple):
@@ -123,12 +133,14 @@ class Server:
     def _learn(modules: list[str]) -> None:
         """What the last command had to load, the next finds loaded. A user's own modules may change, and are not."""
         from regmill.config.load import build_validators
+        from regmill.present.report.page import compile_templates
 
         for name in modules:
             if name.partition(".")[0] in sys.stdlib_module_names or name.startswith(_OWN_LIBRARIES):
                 with contextlib.suppress(Exception):
                     importlib.import_module(name)
         build_validators()
+        compile_templates()
 
     def _carry_out(
         self, streams: list[int], reports: socket.socket, words: list[str], folder: str, environment: dict[str, str]

@@ -21,7 +21,7 @@ from regmill.problems import UsageError
 
 # Those of profiles/default: reading a profile would build Snakemake's parser twice.
 _SETTINGS = ["--workflow-profile", "none", "--nolock", "--force-use-threads", "--rerun-incomplete", "--keep-going"]
-_SETTINGS += ["--scheduler", "greedy", "--scheduler-subsample", "8"]
+_SETTINGS += ["--scheduler", "greedy"]
 
 
 @dataclass
@@ -64,6 +64,7 @@ def _arguments(call: Call, cores: int, passed_on: list[str]) -> tuple[Any, Any]:
     arguments.targets = parsed.targets or [f"{build.results.name}/{target}" for target in call.targets]
     arguments.cores = parsed.cores or (None if parsed.jobs and parsed.executor in (None, "local") else cores)
     arguments.snakefile, arguments.directory = parsed.snakefile or Path(_snakefile(build)), Path(build.workspace.root)
+    arguments.scheduler_subsample = parsed.scheduler_subsample or max(arguments.cores or 0, parsed.jobs or 0, 4)
     arguments.config = [*(parsed.config or []), f"regmill={build.workspace.config}"]
     if parsed.executor in (None, "local"):  # the limit is there to spare a cluster
         arguments.max_jobs_per_timespan = arguments.max_jobs_per_second = None

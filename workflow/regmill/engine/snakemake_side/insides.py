@@ -1,5 +1,6 @@
 """All that regmill takes from Snakemake beyond its documented interface. tests/engine fails if any of it changes."""
 
+import functools
 import os
 import re
 from collections.abc import Iterable
@@ -26,6 +27,20 @@ def start_only_from(workflow: Any, rules: Iterable[str]) -> None:
 def mark_no_starts(workflow: Any) -> None:
     """Snakemake writes and deletes a file for each output, to know of a job that was cut short. The ledger knows."""
     workflow.persistence.started = lambda *_, **__: None
+
+
+def leave_outputs_in_place(rules: Iterable[Any]) -> None:
+    """Snakemake deletes a job's outputs before it starts. regmill replaces each whole, so a viewer never misses one."""
+    from snakemake.jobs import Job
+
+    remove = getattr(Job.remove_existing_output, "__wrapped__", Job.remove_existing_output)
+
+    @functools.wraps(remove)
+    async def remove_unless_ours(job: Any) -> None:
+        if job.rule not in ours:
+            await remove(job)
+
+    ours, Job.remove_existing_output = set(rules), remove_unless_ours
 
 
 def is_executing(workflow: Any) -> bool:

@@ -32,6 +32,7 @@ from regmill.problems import UsageError, listing
 # An input that cannot be had, so that Snakemake leaves the file to another rule or takes it as it is.
 _NOT_IN_THE_CONFIG = f"{CACHE}/(the config asks for no such result)"
 _CONSTRAINT = re.compile(r"(?<=\w),[^{}]*\}")
+_JOBS_IN_WAITING = 3
 _MODELS_PER_SUBMISSION = 20  # a cluster job pays for its own imports
 
 
@@ -81,11 +82,12 @@ class Pipeline:
                 _tell([*(f"warning: {text}" for text in outcome.warnings), *(one["message"] for one in outcome.failed)])
 
     def prepare(self) -> None:
-        """Once regmill's rules are all read. Snakemake deletes a job's outputs unasked, so they are looked at first."""
+        """Once regmill's rules are all read. Snakemake deletes a failed job's outputs, so they are looked at first."""
         workflow, results = self.workflow, self.build.results
         self._rules = {rule.name: rule for rule in workflow.rules if insides.is_ours(workflow, rule)}
         # Without their constraints, the first outputs are plain format strings.
         self._patterns = {name: _CONSTRAINT.sub("}", str(rule.output[0])) for name, rule in self._rules.items()}
+        insides.leave_outputs_in_place(self._rules.values())
         if not workflow.is_main_process:
             return
         for path in [] if results.looked_over else results.doubtful_files():
@@ -120,6 +122,9 @@ class Pipeline:
                 given = self.workflow.global_resources.get("mem_mb").value
                 self._memory_limit = given or int(0.9 * psutil.virtual_memory().available / 1e6)
                 self.workflow.register_resource("mem_mb", self._memory_limit)
+                if self._schedule.only_due and not self.build.own_rules.due:
+                    # The pool limits what runs. With jobs waiting, no worker idles while Snakemake looks for one.
+                    self.workflow.register_resource("_cores", self.workflow.cores + _JOBS_IN_WAITING)
             else:
                 self._fill_submissions()
         return self._schedule
@@ -186,7 +191,11 @@ class Pipeline:
         build, target = self.build, str(output[0]).removeprefix(f"{self.build.results.name}/")
         try:
             owners = [target] if target in build.jobs.tasks else sorted(self.schedule.owners(target))
-            lines = [line for owner in owners for line in build.make(owner, self.schedule.is_forced(owner))]
+            lines = []
+            for owner in owners:
+                # A diagnosis is quicker while the fit is in memory. Under a command, it is known to be wanted.
+                ahead = build.jobs.diagnosis_after(owner) if self.schedule.only_due else []
+                lines += build.make(owner, self.schedule.is_forced(owner), build.wanted_jobs.keys() & ahead)
             tasks = [task for owner in owners for task in build.jobs.tasks[owner]]
             Path(str(log[0])).write_text(for_terminal("\n".join([*lines, ""])), "utf-8")
         except OSError as error:

@@ -55,6 +55,13 @@ def report_page(contents: Contents) -> str:
     return revealed(page)
 
 
+def compile_templates() -> None:
+    """Ahead of time, for a process that will make many reports."""
+    environment = _template().environment
+    for name in environment.list_templates(extensions=["html"]):
+        environment.get_template(name)
+
+
 @cache
 def _template() -> Any:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
