@@ -32,6 +32,7 @@ def _preload(depth: int) -> None:
         with contextlib.suppress(Exception):  # the stage that needs it says what is wrong
             importlib.import_module(module)
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
 
 
