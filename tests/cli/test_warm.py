@@ -7,10 +7,12 @@ import stat
 import sys
 import tempfile
 import threading
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
+from regmill.cli.warm import client
 from support import ROOT, Project, sample, serving, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps a warm process")
@@ -80,6 +82,12 @@ def test_stopping_the_command_stops_its_build(project, warm, how, status):
         answer.set()
     assert build.returncode == status and said.endswith("Finished work is kept.\n") == (how == "SIGINT")
     assert wait_for(lambda: not processes(warm))
+
+
+def test_an_interrupt_that_comes_as_the_command_ends_is_not_lost():
+    connection = Mock(**{"recv.side_effect": [KeyboardInterrupt, bytes([0])]})
+    with pytest.raises(KeyboardInterrupt):
+        client._status(connection)
 
 
 def test_ci_a_folder_that_others_can_enter_and_a_dead_process_mean_an_ordinary_build(project, warm):

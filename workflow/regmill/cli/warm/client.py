@@ -57,11 +57,14 @@ def _status(connection: socket.socket) -> int | None:
     while True:
         try:
             status = connection.recv(1)
+        except ConnectionResetError:
+            status = b""
         except KeyboardInterrupt:
             interrupted = True
-            connection.sendall(INTERRUPT)
+            with contextlib.suppress(OSError):
+                connection.sendall(INTERRUPT)
             continue
-        if interrupted and not status:
+        if interrupted and status != bytes([130]):  # it came too late to stop the command, and must not be lost
             raise KeyboardInterrupt
         return status[0] if status else None
 
