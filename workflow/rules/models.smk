@@ -16,7 +16,7 @@ rule select:
 
 
 rule fit:
-    """A model on the rows that it can use. It is computed again only if a column that it reads has changed."""
+    """A model on the rows that it can use. Under a regmill command, its job does the diagnosis too."""
     input:
         data=needs("fit", DATA),
         validation=needs("fit", VALIDATION),

@@ -33,7 +33,8 @@ def _scanned(project: Project) -> list[str]:
 
 
 def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
-    results = frozenset(task for task in earlier if task.section != "documents")
+    unread = (task for task, step in earlier.items() if task.section == "documents" or "/figures/" in f"/{step.target}")
+    results = frozenset(earlier).difference(unread)
     documents = {task for path in _scanned(project) for task in (scan_of(path), rendering_of(path))}
     yield Step(STAGE.task("", "numbers"), ("numbers",), "numbers.tex", "", after=results | documents)
 
