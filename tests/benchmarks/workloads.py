@@ -93,9 +93,7 @@ one_model("one model", SMALL, LARGE, 5_000_000)
 one_model("ten expectations", SMALL, LARGE, dataset={"expect": BETWEEN})
 one_model("300 levels", 3000, 100_000, formula="y ~ x0 + group")
 one_model("2,990 levels", 30_000, formula="y ~ x0 + C(many)", dataset={"derive": {"many": "row_number() % 2990"}})
-AMOUNTS = {
-    "derive": {"count": "floor(exp(y / 3))", "amount": "exp(y / 3)", "floored": "max(y, 0)", "t": "row_number()"}
-}
+AMOUNTS = {"derive": {"count": "floor(exp(y))", "amount": "exp(y / 3)", "floored": "max(y, 0)", "t": "row_number()"}}
 for family, outcome in (("poisson", "count"), ("negbin", "count"), ("gamma", "amount"), ("probit", "hit")):
     one_model(family, SMALL, LARGE, dataset=AMOUNTS, formula=formula(5, outcome), family=family)
 LIMITED = {"dataset": AMOUNTS, "formula": formula(5, "floored"), "limits": {"lower": 0}}
