@@ -267,9 +267,13 @@ class Fit(ABC):
     def deviance(self) -> float:
         return float(self.deviance_residuals @ self.deviance_residuals)
 
+    @property
+    def pearson_dispersion(self) -> float:
+        return float(self.pearson @ self.pearson) / self.df_resid
+
     @cached_property
     def dispersion(self) -> float:
-        return float(self.pearson @ self.pearson) / self.df_resid
+        return self.pearson_dispersion
 
     @cached_property
     def leverage(self) -> np.ndarray:

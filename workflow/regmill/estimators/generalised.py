@@ -126,10 +126,6 @@ class Generalised(Fit):
     def dispersion(self) -> float:
         return self.pearson_dispersion if self.kind.statistic == "t" else 1.0
 
-    @property
-    def pearson_dispersion(self) -> float:
-        return float(self.pearson @ self.pearson) / self.df_resid
-
     def null_linear(self, likelihood: Likelihood) -> np.ndarray:
         """Of the model without its predictors."""
         if not self.design.formula.has_constant:
