@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from regmill.config.load import Project
+from regmill.config.schema.tables import TableOptions
 from regmill.present.equation import Equation, equation_of
 from regmill.present.tables.lineup import Lineup
 from regmill.present.tables.neutral import Table
@@ -13,7 +14,7 @@ from regmill.problems import Problem
 from regmill.stages.diagnose import diagnosis_of
 from regmill.stages.fit import fit_of
 from regmill.stages.protocol import OFFICE, AnyTask, NotReady, Product, Remark, Request, Stage, Step, Steps, View
-from regmill.stages.tables import Tables, in_every_format, lineup_for, options_of
+from regmill.stages.tables import Tables, in_every_format, lineup_for, narrowed
 
 
 def table_of_model(view: View, name: str, kind: str, digits: int | None = None) -> Table:
@@ -35,7 +36,7 @@ def equation_of_model(view: View, name: str, format: str | None = None) -> Equat
 
 
 def _lineup(view: View, name: str, digits: int | None) -> Lineup:
-    options = options_of(view.project.model(name).table)
+    options = narrowed(view.project.model(name).table, TableOptions)
     return lineup_for(view, [name], options if digits is None else options.model_copy(update={"digits": digits}))
 
 
@@ -64,7 +65,7 @@ def _request(view: View, task: AnyTask) -> Request[Spec, None]:
                 raise Problem(problem.message, "table", *problem.at) from None
             lacking.append(f"{kind}: {problem.message}")  # no failure, since a list under defaults serves every model
     equation = equation_of_model(view, task.name) if "equation" in model.tables else None
-    return Request(Spec(tables, equation, list(options_of(model.table).formats), lacking), lambda: None)
+    return Request(Spec(tables, equation, list(narrowed(model.table, TableOptions).formats), lacking), lambda: None)
 
 
 def _run(spec: Spec, _: None) -> Product[Tables]:

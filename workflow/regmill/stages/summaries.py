@@ -3,12 +3,13 @@
 from msgspec import Struct
 
 from regmill.config.expression import parse_expression
+from regmill.config.schema.tables import Finish
 from regmill.present.tables.summaries import Presentation, summary_tables
 from regmill.records.summaries import Summarised, SummarySpec
 from regmill.stages.columns import Used, codings, labels, read_columns
 from regmill.stages.ingest import ingest_of
 from regmill.stages.protocol import MODELLING, OFFICE, AnyTask, Product, Request, Stage, View
-from regmill.stages.tables import Tables, finish_of, in_every_format, table_step
+from regmill.stages.tables import Tables, in_every_format, narrowed, table_step
 from regmill.stages.validate import valid_data
 
 
@@ -55,7 +56,7 @@ def _tables_request(view: View, task: AnyTask) -> Request[TablesSpec, Summarised
     config, numbers = view.project.config, NUMBERS.task("summaries", task.name)
     summary = config.summaries[task.name]
     known = labels(view, summary.dataset, [*summary.columns, *filter(None, [summary.by])])
-    shown = Presentation(known, list(summary.stats or ()), summary.filter, finish_of(summary), config.voice)
+    shown = Presentation(known, list(summary.stats or ()), summary.filter, narrowed(summary, Finish), config.voice)
     return Request(TablesSpec(view.key(numbers), shown), lambda: view.record(numbers))
 
 

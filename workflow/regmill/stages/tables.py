@@ -1,6 +1,7 @@
 """The tables of datasets, line-ups, selections and evaluations, in every format."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar, cast
 
 from msgspec import Struct
 
@@ -32,6 +33,8 @@ from regmill.stages.protocol import OFFICE, AnyTask, Product, Request, Stage, St
 from regmill.stages.select import selection_of
 from regmill.stages.validate import valid_data
 
+Options = TypeVar("Options", bound=Finish)
+
 
 class Tables(Struct, frozen=True):
     """The record of every stage that a {{ table }} can show. The main one is called table."""
@@ -50,13 +53,10 @@ def in_every_format(tables: dict[str, Table], more: Iterable[str] = ()) -> Produ
     return Product(Tables(tables), files)
 
 
-def finish_of(entry: Finish | None) -> Finish:
-    return Finish.model_construct(**{key: getattr(entry, key) for key in Finish.model_fields} if entry else {})
-
-
-def options_of(entry: TableOptions | None) -> TableOptions:
-    given = {key: getattr(entry, key) for key in TableOptions.model_fields} if entry else {}
-    return TableOptions.model_construct(**given)
+def narrowed(entry: Options | None, kind: type[Options]) -> Options:
+    """Only the settings of that kind, so that an entry's others stay out of the table's key."""
+    given = {key: getattr(entry, key) for key in kind.model_fields} if entry else {}
+    return cast(Options, kind.model_construct(**given))
 
 
 class DatasetSpec(Struct, frozen=True):
@@ -113,7 +113,7 @@ def lineup_of(view: View, section: str, name: str) -> tuple[Lineup, list[FitTask
         comparison = view.project.config.comparisons[name]
         return lineup_for(view, comparison.models, comparison.table), [refit_of(one, name) for one in comparison.models]
     table = view.project.config.tables[name]
-    return lineup_for(view, table.models, options_of(table)), list(map(fit_of, table.models))
+    return lineup_for(view, table.models, narrowed(table, TableOptions)), list(map(fit_of, table.models))
 
 
 def _diagnoses(members: list[str], options: TableOptions) -> list[AnyTask]:
@@ -193,7 +193,7 @@ class SelectionSpec(Struct, frozen=True):
 
 def _selection_request(view: View, task: AnyTask) -> Request[SelectionSpec, Selected]:
     config, search = view.project.config, selection_of(task.name)
-    finish = finish_of(config.selections[task.name].table)
+    finish = narrowed(config.selections[task.name].table, Finish)
     return Request(SelectionSpec(view.key(search), finish, config.voice), lambda: view.record(search))
 
 
@@ -223,7 +223,9 @@ class EvaluationSpec(Struct, frozen=True):
 def _evaluation_request(view: View, task: AnyTask) -> Request[EvaluationSpec, Evaluated]:
     config, evaluation = view.project.config, evaluation_of(task.name)
     models = [shown_model(view, model) for model in config.evaluations[task.name].models]
-    spec = EvaluationSpec(view.key(evaluation), models, finish_of(config.evaluations[task.name].table), config.voice)
+    spec = EvaluationSpec(
+        view.key(evaluation), models, narrowed(config.evaluations[task.name].table, Finish), config.voice
+    )
     return Request(spec, lambda: view.record(evaluation))
 
 
