@@ -2,6 +2,7 @@
 
 import codecs
 import math
+from functools import partial
 
 from regmill.problems import Problem
 
@@ -23,9 +24,8 @@ def _encoding_of(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # The first of these that fits. The library's own ranking takes some valid UTF-8 for Windows-1252.
-    candidates = ["utf_8", "utf_16", "cp1252"]
-    fitting = from_bytes(content, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
-    found = min((match.encoding for match in fitting), key=candidates.index, default="utf_8")
+    fitting = partial(from_bytes, content, threshold=math.inf, preemptive_behaviour=False)
+    found = next((one for one in ("utf_8", "utf_16", "cp1252") if fitting(cp_isolation=[one])), "utf_8")
     if found == "cp1252" and _is_damaged_utf8(content):
         found = "utf_8"
     return codecs.lookup(found).name

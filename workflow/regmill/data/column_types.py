@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from regmill.config.columnwise import as_text, kind_of
 from regmill.config.periods import is_period, read_period, read_periods, sort_as_written
+from regmill.data.cell_bytes import are_plain_integers, have_equal_decimals
 from regmill.data.dates import DURATION_FORMATS, look_like_dates, look_like_durations, read_dates, read_durations
 from regmill.data.levels import clean_text, marks_noted
 from regmill.data.numbers import BROKEN_FORMULA, CURRENCY, FLAGS, MISSING_TEXT, NEVER_CALCULATED, among, matches, spell
@@ -120,7 +121,7 @@ class _Draft:
         ):
             self.mark = "." if head.proves(".").any() else None
             return None if _may_hide_codes(texts, values) else values
-        return None if pc.any(pc.match_substring_regex(texts, rf"[.eE]|{_CODE}")).as_py() else values
+        return values if are_plain_integers(texts) else None
 
     def guess_kind(self) -> str:
         present, texts, is_category = self.counts > 0, self.texts, self.declared == "category"
@@ -243,6 +244,8 @@ def _differ_in_letters_or_zeros(first: str, second: str) -> bool:
 
 def _may_hide_codes(texts: pa.ChunkedArray, values: np.ndarray) -> bool:
     """Whether a number is there with and without a final zero. Fixed and shortest formats are cleared quickly."""
+    if have_equal_decimals(texts):
+        return False
     padded = pc.ends_with(texts, "0").fill_null(False).to_numpy()
     if not (candidates := values[padded][values[padded] % 1 > 0]).size:
         return False

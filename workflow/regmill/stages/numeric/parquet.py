@@ -24,13 +24,15 @@ _KEPT_IN_MEMORY_BYTES = 16_000_000
 
 def to_parquet(columns: dict[str, Any]) -> Callable[[str], None]:
     """Uncompressed: measurements hardly shrink, and trying takes longer than the fit."""
-    table = pa.table({name: pa.array(values, from_pandas=False) for name, values in columns.items()})
+    arrays = {name: pa.array(values, from_pandas=False) for name, values in columns.items()}
+    # A column that is declared to have no nulls is written and read in half the time.
+    table = pa.table(arrays, pa.schema(pa.field(name, one.type, one.null_count > 0) for name, one in arrays.items()))
     texts = [field.name for field in table.schema if pa.types.is_large_string(field.type)]
 
     def write(path: str) -> None:
         with _opened(path, "wb") as file:
             options = {"use_dictionary": texts, "write_statistics": False, "store_schema": False}
-            pq.write_table(table, file, compression="none", **options)
+            pq.write_table(table, file, compression="none", write_batch_size=1 << 15, **options)
 
     return write
 
