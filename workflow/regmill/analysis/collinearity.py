@@ -34,8 +34,7 @@ def within_shares(fit: Fit) -> dict[str, float]:
     # On the weights of the basis, which has swept each column already.
     weights = np.broadcast_to(fit.root_information**2, fit.n) if np.ndim(fit.root_information) else None
     for at, coefficient in enumerate(design.coefficients):
-        column = design.encode(design.values, fit.n, [at])[:, 0]
-        column -= np.average(column, weights=weights)
+        column = design.column(at) - np.average(design.column(at), weights=weights)
         left = np.square(fit.predictors_basis.r[:, at]).sum()
         shares[coefficient.key] = float(left / (column @ (column if weights is None else column * weights)))
     return shares

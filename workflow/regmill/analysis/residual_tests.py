@@ -1,16 +1,16 @@
 """Tests of a fit's residuals. Each gives `statistic` and `p`, and most a `size` that does not grow with n.
 
-The auxiliary regressions run on the orthonormal basis: statsmodels' depend on the units of the data, and cannot
-restart a lag at each unit of a panel.
+statsmodels' cannot restart a lag at each unit of a panel.
 """
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import special, stats
 
+from regmill.analysis.auxiliary import Added, added_powers, basis_with_constant, variance_moments
 from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
 from regmill.estimators.covariance import Sequence
@@ -18,31 +18,60 @@ from regmill.estimators.fit import Fit
 
 Result = dict[str, Any]
 _SHAPIRO_ROWS = 5000
-_AUXILIARY_WORK = 2e11  # rows times squared columns
-_BLOCK_CELLS = 200_000
+_MOST_CROSS_PRODUCTS, _AUXILIARY_WORK = 1500, 2e11  # the latter in rows times squared columns
 
 
 class NotApplicable(Exception):
     pass
 
 
+class _Residuals:
+    """With what several tests share."""
+
+    def __init__(self, fit: Fit, sequence: Sequence) -> None:
+        self.fit, self.sequence, design = fit, sequence, fit.design
+        alone = (term for term in design.formula.terms if len(term) == 1 and fit.offers(Offer.INFLUENCE))
+        self.bendable = [term for term in alone if design.form(term[0]) not in ("level", "basis", "dummy")]
+        self.size = basis_with_constant(fit)
+        self.width = self.size * (self.size + 1) // 2
+        self.can_cross = self.width <= _MOST_CROSS_PRODUCTS and fit.n * self.width**2 <= _AUXILIARY_WORK
+
+    @cached_property
+    def powers(self) -> Added:
+        return added_powers(self.fit, [self.fit.design.values[term[0]] for term in self.bendable])
+
+    @cached_property
+    def moments(self) -> np.ndarray:
+        return variance_moments(self.fit, self.can_cross)
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each residual that has one before it, and that one."""
+        follows = self.sequence.follows
+        if np.count_nonzero(follows) < 3:
+            raise NotApplicable("too few rows follow one another")
+        if self.fit.effects:
+            raise NotApplicable("absorbed effects tie the residuals of a group to one another")
+        ordered = self.fit.pearson[self.sequence.order]
+        return ordered[follows], ordered[:-1][follows[1:]]
+
+
 def run_residual_tests(fit: Fit, sequence: Sequence) -> dict[str, Result]:
-    results = {}
+    results, residuals = {}, _Residuals(fit, sequence)
     for name, (test, need) in TESTS.items():
         try:
             if not fit.offers(need):
                 raise NotApplicable(f"it needs {need}, which this model does not have")
             if fit.deviance == 0:
                 raise NotApplicable("the model fits exactly")
-            results[name] = test(fit, sequence)
+            results[name] = test(fit, residuals)
         except NotApplicable as reason:
             results[name] = {"statistic": None, "p": None, "reason": str(reason)}
     return results | fit.own_tests()
 
 
-def _reset(fit: Fit, _: Sequence) -> Result:
-    added = _unexplained(fit, np.array(list(_fitted_powers(fit))))
-    explained, df = _explained(added @ added.T, added @ fit.pearson, 1e-16)
+def _reset(fit: Fit, residuals: _Residuals) -> Result:
+    explained, df = _explained(residuals.powers.gram, residuals.powers.products[:2], 1e-16)
     spare = fit.df_resid - df
     if not df or spare < 1:
         raise NotApplicable("the model already holds every power of its fitted values")
@@ -50,23 +79,14 @@ def _reset(fit: Fit, _: Sequence) -> Result:
     return {"statistic": statistic, "p": float(special.fdtrc(df, spare, statistic)), "size": explained / fit.deviance}
 
 
-def _curvature(fit: Fit, _: Sequence) -> Result:
+def _curvature(fit: Fit, residuals: _Residuals) -> Result:
     """The strongest of the score tests for one added square, robust to unequal variance, with Bonferroni's p.
 
     RESET misses a bend in a predictor that moves the fitted values little.
     """
-    design, residuals = fit.design, fit.pearson
-    terms = [t for t in design.formula.terms if len(t) == 1 and design.form(t[0]) not in ("level", "basis", "dummy")]
-    names = ["the fitted values"] * 2 + list(map(term_name, terms))
-    squares = (_centred(design.values[term[0]], fit) ** 2 * fit.root_information for term in terms)
-    candidates, sums, variances = itertools.chain(_fitted_powers(fit), squares), [], residuals**2
-    while batch := list(itertools.islice(candidates, 1 + fit.k // 8)):  # a small share of the design's memory
-        added = _unexplained(fit, np.array(batch))
-        products = added @ residuals
-        added *= added
-        sums.append([added.sum(axis=1), products**2, added @ variances])
-    lengths, scores, spreads = np.concatenate(sums, axis=1)
-    usable = np.flatnonzero(lengths > 1e-16)
+    names = ["the fitted values"] * 2 + list(map(term_name, residuals.bendable))
+    _, lengths, products, spreads = residuals.powers
+    scores, usable = products**2, np.flatnonzero(lengths > 1e-16)
     if not len(usable):
         raise NotApplicable("the model has no numeric predictor that could bend")
     statistics = scores[usable] / (lengths if fit.kind.outcome == "binary" else spreads)[usable].clip(1e-300)
@@ -80,29 +100,6 @@ def _curvature(fit: Fit, _: Sequence) -> Result:
     }
 
 
-def _fitted_powers(fit: Fit) -> Iterator[np.ndarray]:
-    fitted = _centred(fit.index, fit)
-    square = fitted * fitted * fit.root_information
-    yield square
-    yield square * fitted
-
-
-def _centred(values: np.ndarray, fit: Fit) -> np.ndarray:
-    shifted = values - values.mean() if fit.design.formula.has_constant else values
-    largest = np.abs(shifted).max()
-    return shifted / largest if largest > 1e-12 * abs(values[0]) else np.zeros(len(values))
-
-
-def _unexplained(fit: Fit, rows: np.ndarray) -> np.ndarray:
-    """Each row, scaled to unit length, less its projection on the design."""
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-300)[:, None]
-    if fit.effects:
-        for row in rows:
-            row -= fit.effects.explained(row / fit.root_information) * fit.root_information
-    rows -= (rows @ fit.basis.q) @ fit.basis.q.T
-    return rows
-
-
 def _explained(gram: np.ndarray, products: np.ndarray, negligible: float) -> tuple[float, int]:
     """The sum of squares that some columns explain, and their rank."""
     variances, axes = np.linalg.eigh(gram)
@@ -110,41 +107,24 @@ def _explained(gram: np.ndarray, products: np.ndarray, negligible: float) -> tup
     return float(((products @ axes[:, real]) ** 2 / variances[real]).sum()), int(real.sum())
 
 
-def _breusch_pagan(fit: Fit, _: Sequence) -> Result:
-    return _variance_regression(fit, fit.k, lambda block: block)
+def _breusch_pagan(fit: Fit, residuals: _Residuals) -> Result:
+    return _variance_regression(fit, residuals.moments, residuals.size)
 
 
-def _white(fit: Fit, _: Sequence) -> Result:
-    has_constant = fit.design.formula.intercept and fit.weights is None
-    size = fit.k + (not has_constant)
-    width = size * (size + 1) // 2
-    if width > 1500 or fit.n * width**2 > _AUXILIARY_WORK:
-        raise NotApplicable(f"its {width:,} squares and cross products are too many")
-
-    def products(block: np.ndarray) -> np.ndarray:
-        block = block if has_constant else np.vstack([np.ones(block.shape[1]), block])
-        return np.vstack([block[first] * block[first:] for first in range(size)])
-
-    return _variance_regression(fit, width, products)
+def _white(fit: Fit, residuals: _Residuals) -> Result:
+    if not residuals.can_cross:
+        raise NotApplicable(f"its {residuals.width:,} squares and cross products are too many")
+    return _variance_regression(fit, residuals.moments, residuals.width)
 
 
-def _variance_regression(fit: Fit, width: int, columns: Callable[[np.ndarray], np.ndarray]) -> Result:
-    """n R² of the squared residuals on a constant and some columns, which are built a block of rows at a time."""
-    target = fit.pearson**2 / fit.dispersion
-    target -= target.mean()
-    gram, sums, products = np.zeros((width, width)), np.zeros(width), np.zeros(width)
-    step = max(2000, _BLOCK_CELLS // width)
-    for start in range(0, fit.n, step):
-        block = columns(fit.basis.q[start : start + step].T * np.sqrt(fit.n))
-        gram += block @ block.T
-        sums += block.sum(axis=1)
-        products += block @ target[start : start + step]
-    explained, df = _explained(gram - np.outer(sums, sums) / fit.n, products, 1e-10 * fit.n)
+def _variance_regression(fit: Fit, moments: np.ndarray, width: int) -> Result:
+    """n R² of the squared residuals on so many of the first columns."""
+    explained, df = _explained(moments[:width, :width], moments[-1, :width], 1e-10 * fit.n)
     if not df:
         raise NotApplicable("the model has no predictors")
-    if df >= fit.n - 1 or target @ target < 1e-20:
+    if df >= fit.n - 1 or moments[-1, -1] < 1e-20:
         raise NotApplicable("there are too few rows for its auxiliary regression")
-    share = explained / float(target @ target)
+    share = explained / float(moments[-1, -1])
     return _lagrange(fit.n * share, df) | {"df": df, "size": max(share - df / (fit.n - 1), 0.0)}
 
 
@@ -152,7 +132,7 @@ def _lagrange(statistic: float, df: int) -> Result:
     return {"statistic": float(statistic), "p": float(special.chdtrc(df, statistic))}
 
 
-def _jarque_bera(fit: Fit, _: Sequence) -> Result:
+def _jarque_bera(fit: Fit, _: _Residuals) -> Result:
     """From the moments: SciPy's checks of its arguments take a tenth of a small model's time."""
     scaled = (fit.pearson - fit.pearson.mean()) / (fit.pearson.std() or np.nan)
     squares = scaled * scaled
@@ -161,41 +141,31 @@ def _jarque_bera(fit: Fit, _: Sequence) -> Result:
     return _lagrange(statistic, 2) | {"skewness": skewness, "kurtosis": kurtosis}
 
 
-def _shapiro_wilk(fit: Fit, _: Sequence) -> Result:
+def _shapiro_wilk(fit: Fit, _: _Residuals) -> Result:
     if not 3 <= fit.n <= _SHAPIRO_ROWS:
         raise NotApplicable(f"it is defined for 3 to {_SHAPIRO_ROWS:,} rows")
     result = stats.shapiro(fit.pearson / np.sqrt(fit.dispersion))
     return {"statistic": float(result.statistic), "p": float(result.pvalue)}
 
 
-def _pairs(fit: Fit, sequence: Sequence) -> tuple[np.ndarray, np.ndarray]:
-    """Each residual that has one before it, and that one."""
-    if np.count_nonzero(sequence.follows) < 3:
-        raise NotApplicable("too few rows follow one another")
-    if fit.effects:
-        raise NotApplicable("absorbed effects tie the residuals of a group to one another")
-    ordered = fit.pearson[sequence.order]
-    return ordered[sequence.follows], ordered[:-1][sequence.follows[1:]]
-
-
-def _durbin_watson(fit: Fit, sequence: Sequence) -> Result:
-    steps = np.subtract(*_pairs(fit, sequence))
+def _durbin_watson(fit: Fit, residuals: _Residuals) -> Result:
+    steps = np.subtract(*residuals.pairs)
     return {"statistic": float(steps @ steps) / fit.deviance}
 
 
-def _breusch_godfrey(fit: Fit, sequence: Sequence) -> Result:
-    current, previous = _pairs(fit, sequence)
-    lagged = np.zeros((1, fit.n))
-    lagged[0, sequence.order[sequence.follows]] = previous
-    added = _unexplained(fit, lagged)
-    explained, df = _explained(added @ added.T, added @ fit.pearson, 1e-16)
-    if not df or fit.n - fit.k < 2:
+def _breusch_godfrey(fit: Fit, residuals: _Residuals) -> Result:
+    (current, previous), sequence, lagged = residuals.pairs, residuals.sequence, np.zeros(fit.n)
+    lagged[sequence.order[sequence.follows]] = previous
+    lagged /= np.sqrt(lagged @ lagged) or 1
+    lagged -= fit.basis.q @ (lagged @ fit.basis.q)
+    if not (length := lagged @ lagged) > 1e-16 or fit.n - fit.k < 2:
         raise NotApplicable("there are too few rows for its auxiliary regression")
+    explained = (lagged @ fit.pearson) ** 2 / length
     return _lagrange(fit.n * explained / fit.deviance, 1) | {"size": _correlation(current, previous)}
 
 
-def _arch(fit: Fit, sequence: Sequence) -> Result:
-    current, previous = _pairs(fit, sequence)
+def _arch(_: Fit, residuals: _Residuals) -> Result:
+    current, previous = residuals.pairs
     correlation = _correlation(current**2, previous**2)
     return _lagrange(len(current) * correlation**2, 1) | {"size": correlation}
 
@@ -206,7 +176,7 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(first @ second / lengths) if lengths else 0.0
 
 
-TESTS: dict[str, tuple[Callable[[Fit, Sequence], Result], Offer]] = {  # each with what it needs of a fit
+TESTS: dict[str, tuple[Callable[[Fit, _Residuals], Result], Offer]] = {  # each with what it needs of a fit
     "reset": (_reset, Offer.SUM_OF_SQUARES),
     "curvature": (_curvature, Offer.INFLUENCE),
     "breusch_pagan": (_breusch_pagan, Offer.SUM_OF_SQUARES),

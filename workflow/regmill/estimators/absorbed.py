@@ -6,18 +6,29 @@ which scipy solves by conjugate gradients.
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
-import xxhash
 from scipy import sparse
 
 from regmill.estimators.groups import is_nested, recode
+from regmill.estimators.shared_work import Shelf, digest
 from regmill.problems import Problem
 
 _LEVERAGE_LEVELS, _LEVERAGE_WORK = 3000, 3e9  # of the smaller sets; and those levels times the rows
 _DROPPED_ROWS = 300  # more than these leave by sweeping the others again
 _REMEMBERED_CELLS = 4_000_000
+_SHORT = 40  # levels of the smaller sets that one of the largest meets, up to which their system is quick to write out
+_DENSE = 0.15  # the share of all pairs of levels that have rows, from which a full matrix multiplies faster
+
+
+class _Reduced(NamedTuple):
+    """What is left for the smaller sets once the largest is swept out."""
+
+    shares: Any  # of each level of the largest set, in each of the other levels
+    system: Any  # with its rows and columns scaled
+    scale: np.ndarray
 
 
 class Effects:
@@ -51,65 +62,91 @@ class Effects:
         """The effects that fit a column best. Many models share a column, so these are remembered."""
         if not self.others:
             return self.solve(column)
-        if (known := self._known.get(key := _digest(column))) is None:
+        if (known := self._known.get(key := digest(column))) is None:
             if len(self._known) * self.parameters > _REMEMBERED_CELLS:
                 self._known.clear()
-            known = self._known[key] = self.solve(column)
+            known = self._known[key] = self.solve(column, often=True)
         return known
 
     def at(self, levels: np.ndarray, codes: Sequence[np.ndarray] | None = None) -> np.ndarray:
         """Each row's sum of effects."""
         rows = [(codes or self.codes)[index] for index in self.order]
-        total, *others = (
-            values.take(own, mode="clip") for values, own in zip(np.split(levels, self._ends), rows, strict=True)
-        )
-        for other in others:
-            total += other
+        parts = zip(np.split(levels, self._ends), rows, strict=True)
+        total = np.take(*next(parts), mode="clip")
+        for values, own in parts:
+            total += values.take(own, mode="clip")
         return total
 
-    def solve(self, column: np.ndarray, roughly: bool = False) -> np.ndarray:
+    def solve(self, column: np.ndarray, roughly: bool = False, often: bool = False) -> np.ndarray:
+        """`often` is for weights that many columns will be solved on."""
         centre = column.mean()
         centred = column - centre
         weighted = centred if self.weights is None else centred * self.weights
-        means = np.bincount(self.first, weighted) / self.totals
+        sums = np.bincount(self.first, weighted)
         if not self.others:
-            return means + centre
-        from scipy.sparse.linalg import LinearOperator, cg
+            return sums / self.totals + centre
+        from scipy.sparse.linalg import cg
 
-        across, back, within, scale = self._system
-        target = np.concatenate([np.bincount(own, weighted) for own in self.others]) - back @ means
-
-        def times(values: np.ndarray) -> np.ndarray:
-            return scale * (within @ (scale * values) - back @ (across @ (scale * values) / self.totals))
-
-        system, floor = LinearOperator(within.shape, times, dtype=float), 1e-12 * np.sqrt(weighted @ centred)
+        shares, system, scale = self._written_out if often and self._is_short else self._as_operator
+        target = np.concatenate([np.bincount(own, weighted) for own in self.others]) - sums @ shares
+        floor = 1e-12 * np.sqrt(weighted @ centred)
         rest, unfinished = cg(system, scale * target, rtol=1e-3 if roughly else 0.0, atol=floor, maxiter=20_000)
         if unfinished:
             raise Problem("the absorbed effects did not converge: few rows link their levels. Absorb fewer sets.")
         rest = scale * rest
-        return np.concatenate([means + centre - across @ rest / self.totals, rest])
+        return np.concatenate([sums / self.totals + centre - shares @ rest, rest])
 
     @cached_property
     def _stacked(self) -> list[np.ndarray]:
         """The smaller sets' codes, numbered on from one set to the next."""
-        return [own + (end - self._ends[0]) for own, end in zip(self.others, self._ends, strict=True)]
+        return [
+            own + start if start else own for own, start in zip(self.others, self._ends - self._ends[0], strict=True)
+        ]
 
-    @cached_property
-    def _system(self) -> tuple[sparse.coo_array, sparse.coo_array, sparse.sparray, np.ndarray]:
-        """The weight in each pair of levels: the largest set by the rest, its transpose, and the rest by the rest."""
+    def _pairs(self) -> tuple[sparse.coo_array, sparse.sparray, np.ndarray]:
+        """How the largest set's levels are shared among the rest, and the weight in each pair of the rest."""
         size = sum(self.sizes) - len(self.totals)
         weights = np.ones(len(self.first)) if self.weights is None else self.weights
 
-        def pairs(sets: list[tuple[np.ndarray, np.ndarray]], height: int) -> sparse.coo_array:
+        def pairs(sets: list[tuple[np.ndarray, np.ndarray]], values: np.ndarray, height: int) -> sparse.coo_array:
             places = tuple(np.concatenate(side, dtype=np.int32) for side in zip(*sets, strict=True))
-            return sparse.coo_array((np.tile(weights, len(sets)), places), (height, size))
+            return sparse.coo_array((np.tile(values, len(sets)), places), (height, size))
 
-        across = pairs([(self.first, own) for own in self._stacked], len(self.totals))
+        shares = pairs(
+            [(self.first, own) for own in self._stacked], weights / self.totals[self.first], len(self.totals)
+        )
         diagonal = np.concatenate([np.bincount(own, weights) for own in self.others])
         within = sparse.diags_array(diagonal)
         if mixed := [(one, other) for one in self._stacked for other in self._stacked if one is not other]:
-            within = within + pairs(mixed, size).tocsr()
-        return across, across.T, within, diagonal**-0.5
+            within = within + pairs(mixed, weights, size).tocsr()
+        return shares, within, diagonal**-0.5
+
+    @cached_property
+    def _as_operator(self) -> _Reduced:
+        from scipy.sparse.linalg import LinearOperator
+
+        (shares, within, scale), totals = self._pairs(), self.totals
+        back = shares.T
+
+        def times(values: np.ndarray) -> np.ndarray:
+            return scale * (within @ (scale * values) - back @ (shares @ (scale * values) * totals))
+
+        return _Reduced(shares, LinearOperator(within.shape, times, dtype=float), scale)
+
+    @cached_property
+    def _written_out(self) -> _Reduced:
+        shares, within, scale = self._pairs()
+        shares = shares.toarray() if shares.nnz > _DENSE * np.prod(shares.shape, dtype=float) else shares.tocsr()
+        system = within - shares.T @ (sparse.diags_array(self.totals) @ shares)
+        return _Reduced(
+            shares, (system.toarray() if sparse.issparse(system) else system) * np.outer(scale, scale), scale
+        )
+
+    @property
+    def _is_short(self) -> bool:
+        rows, levels = len(self.first), sum(self.sizes) - len(self.totals)
+        met = min(len(self.others) * rows / len(self.totals), levels)
+        return self.has_leverage and levels**2 <= rows and met <= _SHORT
 
     @property
     def has_leverage(self) -> bool:
@@ -122,19 +159,19 @@ class Effects:
         """The effects' share in each row's leverage."""
         share = 1 / self.totals[self.first]
         if self.others:
-            shares, inverse = self._inverse
+            shares, inverse = self._written_out.shares, self._inverse
             for one in self._stacked:
                 for other in self._stacked:
                     share += inverse[one, other]
             order = np.argsort(self.first, kind="stable")
             starts, step = np.append(0, np.cumsum(np.bincount(self.first))), max(1, 200_000 // len(inverse))
             for low in range(0, len(self.totals), step):
-                block = shares[low : low + step]
-                pulled, rows = block @ inverse, order[starts[low] : starts[min(low + step, len(self.totals))]]
+                pulled = shares[low : low + step] @ inverse
+                rows = order[starts[low] : starts[min(low + step, len(self.totals))]]
                 local = self.first[rows] - low
-                owners = np.repeat(np.arange(len(pulled)), np.diff(block.indptr))
-                own_part = np.bincount(owners, block.data * pulled[owners, block.indices])
-                share[rows] += own_part[local] - 2 * sum(pulled[local, own[rows]] for own in self._stacked)
+                reach = sum(pulled[local, own[rows]] for own in self._stacked)
+                weighted = reach if self.weights is None else reach * self.weights[rows]
+                share[rows] += (np.bincount(local, weighted) / self.totals[low : low + step])[local] - 2 * reach
         return share if self.weights is None else share * self.weights
 
     def is_quick_to_drop(self, count: int) -> bool:
@@ -152,8 +189,8 @@ class Effects:
         first, roots = self.first[rows], np.ones(len(rows)) if self.weights is None else np.sqrt(self.weights[rows])
         hat = (first[:, None] == first) / self.totals[first]
         if self.others:
-            shares, inverse = self._inverse
-            dummies = -shares[first].toarray()
+            shares, inverse = self._written_out.shares, self._inverse
+            dummies = -(shares[first].toarray() if sparse.issparse(shares) else shares[first])
             for own in self._stacked:
                 dummies[np.arange(len(rows)), own[rows]] += 1
             hat += dummies @ inverse @ dummies.T
@@ -162,36 +199,21 @@ class Effects:
         return turned / spare[spare > 1e-9] @ turned.T
 
     @cached_property
-    def _inverse(self) -> tuple[sparse.csr_array, np.ndarray]:
-        """How each level of the largest set is shared among the other levels, and the inverse of their system."""
-        across, _, within, scale = self._system
-        across = across.tocsr()
-        shares = sparse.diags_array(1 / self.totals) @ across
-        system = (within - across.T @ shares).toarray() * np.outer(scale, scale)
+    def _inverse(self) -> np.ndarray:
+        _, system, scale = self._written_out
         # Levels that only repeat others are left out, which changes no leverage.
         factor, order, rank, _ = scipy.linalg.lapack.dpstrf(system, tol=1e-10)
         inverse = np.zeros_like(system)
         if rank and factor[0, 0] > 1e-5:
             kept = order[:rank] - 1
             inverse[np.ix_(kept, kept)] = scipy.linalg.cho_solve((factor[:rank, :rank], False), np.eye(rank))
-        return shares, inverse * np.outer(scale, scale)
+        return inverse * np.outer(scale, scale)
 
 
-_latest: dict[bytes, Effects] = {}
+_shelf = Shelf[Effects](1)
 
 
 def shared_effects(codes: Sequence[np.ndarray], weights: np.ndarray | None) -> Effects:
-    """The same object for one model after another on the same groups. The key is their content, so none goes stale."""
-    key = b"".join([*map(_digest, codes), b"" if weights is None else b"by" + _digest(weights)])
-    if key not in _latest:
-        forget_effects()
-        _latest[key] = Effects(codes, weights)
-    return _latest[key]
-
-
-def forget_effects() -> None:
-    _latest.clear()
-
-
-def _digest(values: np.ndarray) -> bytes:
-    return xxhash.xxh3_128_digest(np.ascontiguousarray(values).data)
+    """The same object for one model after another on the same groups."""
+    key = (*map(digest, codes), None if weights is None else digest(weights))
+    return _shelf.get(key, len(codes[0]), lambda: Effects(codes, weights))

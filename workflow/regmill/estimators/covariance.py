@@ -14,7 +14,7 @@ from scipy import special
 from statsmodels.stats import sandwich_covariance
 
 from regmill.estimators.absorbed import Effects
-from regmill.estimators.groups import crossed
+from regmill.estimators.groups import crossed, sorted_codes
 from regmill.problems import Problem, counted
 
 LEVEL = 0.95
@@ -44,10 +44,12 @@ class Errors:
 
 def sequence_in(rows: pd.DataFrame, time: str | None = None, unit: str | None = None) -> Sequence:
     """Without a time, the file's order. A row whose time or unit is missing follows no other."""
-    times = pd.factorize(rows[time], sort=True)[0] if time else np.arange(len(rows))
-    units = pd.factorize(rows[unit], sort=True)[0] if unit else np.zeros(len(rows), int)
-    units[times < 0] = -1
-    order = np.lexsort((times, units)) if time or unit else times
+    if not time and not unit:
+        return Sequence(np.arange(len(rows)), np.arange(len(rows)) > 0)
+    times = sorted_codes(rows[time])[0] if time else np.arange(len(rows))
+    units = sorted_codes(rows[unit])[0] if unit else np.zeros(len(rows), int)
+    units = np.where(times < 0, -1, units)
+    order = np.lexsort((times, units))
     units = units[order]
     return Sequence(order, np.append(False, (units[1:] == units[:-1]) & (units[1:] >= 0)))
 

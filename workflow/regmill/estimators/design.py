@@ -23,7 +23,6 @@ from regmill.records.models import Coefficient, Part
 Values = dict[Node, np.ndarray]  # per factor: its numbers, its basis, or its level codes (-1 for an unseen level)
 _YES = {"yes", "y", "true", "oui", "ja", "si", "sí", "success"}
 _NO = {"no", "n", "false", "non", "nein", "none", "failure"}
-_BLOCK_CELLS = 100_000
 _SPREAD = 1e120  # an outcome must vary by less than this, and by more than its inverse, for its squares to be numbers
 
 
@@ -106,13 +105,18 @@ class Design:
         return matrix
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
-        """The matrix times coefficients, a block of columns at a time, so that it need not be held."""
-        rows, total = len(self.frame), np.zeros(len(self.frame))
-        step = max(1, _BLOCK_CELLS // rows)
-        for start in range(0, len(coefficients), step):
-            block = list(range(len(coefficients))[start : start + step])
-            total += self.encode(self.values, rows, block) @ coefficients[block]
+        """The matrix times coefficients, a column at a time, so that it need not be held."""
+        total = np.zeros(len(self.frame))
+        for at, coefficient in enumerate(coefficients):
+            total += coefficient * self.column(at)
         return total
+
+    def column(self, at: int) -> np.ndarray:
+        """Not to be written to."""
+        members = self.columns[at]
+        if len(members) == 1 and members[0].position is None:
+            return self.values[members[0].factor]
+        return self.encode(self.values, len(self.frame), [at])[:, 0]
 
     def _share(self, member: Member, values: Values) -> np.ndarray:
         own = values[member.factor]

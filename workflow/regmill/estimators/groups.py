@@ -7,12 +7,16 @@ import pandas as pd
 
 from regmill.config.columnwise import Evaluator
 from regmill.config.formula import Term
+from regmill.estimators.shared_work import Shelf, digest
+
+_WORTH_KEEPING = 20_000  # rows
+_shelf = Shelf[tuple[np.ndarray, pd.Index]](3)
 
 
 class Grouping:
     def __init__(self, term: Term, frame: pd.DataFrame) -> None:
         self.term = term
-        self.codes, self.levels = self._labels(frame).factorize()
+        self.codes, self.levels = factorised(self._labels(frame))
 
     def codes_for(self, frame: pd.DataFrame) -> np.ndarray:
         """-1 for a level that the fitted rows did not have."""
@@ -22,6 +26,22 @@ class Grouping:
         # A column is taken as it is: as floats, long identifiers would merge.
         columns = [frame[one.value] if one.kind == "name" else Evaluator(frame).defined(one) for one in self.term]
         return pd.MultiIndex.from_arrays(columns) if len(columns) > 1 else pd.Index(columns[0], copy=False)
+
+
+def factorised(labels: pd.Index | pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Codes in the order of appearance, which must not be written to, and what they stand for."""
+    if len(labels) < _WORTH_KEEPING or labels.dtype.kind not in "if":
+        return labels.factorize()
+    return _shelf.get(digest(labels.to_numpy()), len(labels), labels.factorize)
+
+
+def sorted_codes(labels: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """-1 where a label is missing."""
+    codes, distinct = factorised(labels)
+    if distinct.is_monotonic_increasing:
+        return codes, distinct
+    ranks, ordered = distinct.factorize(sort=True)
+    return np.append(ranks, -1)[codes], ordered
 
 
 def recode(codes: np.ndarray) -> np.ndarray:

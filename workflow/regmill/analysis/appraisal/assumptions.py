@@ -9,6 +9,7 @@ from regmill.analysis.appraisal.examination import FEW_CLUSTERS, Examination
 from regmill.analysis.appraisal.trial import Sign, Trial
 from regmill.analysis.robustness import MOST_READ_LEVELS
 from regmill.config.formula import term_key
+from regmill.estimators.covariance import leverages
 from regmill.estimators.design import is_dummy
 from regmill.estimators.fit import Numbers
 from regmill.records.findings import Case, Finding, Grade, Remedy, Topic, finding, step
@@ -45,6 +46,10 @@ def _clusters(trial: Trial, numbers: Numbers) -> Iterator[Finding]:
     # Carter, Schnepel and Steigerwald's effective number, which is small where few clusters are treated.
     design, basis = trial.fit.design, trial.basis
     codes, effective = min(trial.fit.model.errors.clusters, key=np.max), []
+    if (
+        np.bincount(codes, leverages(basis.q)).max() * _FEWEST_EFFECTIVE <= 1
+    ):  # no cluster's share is above its leverage
+        return
     read = [own for own in design.term_columns if len(own) < MOST_READ_LEVELS]
     for at in [at for own in read for at in own][: 2 * MOST_READ_LEVELS]:
         shares = np.bincount(codes, np.square(basis.q @ basis.t[at]))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regmill.estimators.covariance import sequence_in
+from regmill.estimators.groups import factorised
 from regmill.records.models import Order
 
 _FEWEST_BLOCKS = 200
@@ -25,7 +26,7 @@ class Layout:
         """None unless every row has a value, and some share one."""
         if not name:
             return None
-        codes, distinct = pd.factorize(self.frame[name])
+        codes, distinct = factorised(self.frame[name])
         return codes if codes.min() >= 0 and 1 < len(distinct) < 0.9 * len(codes) else None
 
     @cached_property

@@ -18,6 +18,7 @@ from regmill.data.calculator import rows_where
 from regmill.data.faults import ROW
 from regmill.estimators.covariance import Sequence
 from regmill.estimators.fit import Fit
+from regmill.estimators.groups import sorted_codes
 from regmill.files import Json
 from regmill.present.formats.delimited import csv_bytes
 from regmill.privacy import private
@@ -91,7 +92,7 @@ def _of_each_row(fit: Fit, numbers: Json) -> Json:
 
 def _by_group(spec: Questions, fit: Fit, numbers: Json) -> Json:
     """Adds to the numbers, and returns files."""
-    codes, groups = pd.factorize(fit.design.frame[spec.groups], sort=True)
+    codes, groups = sorted_codes(fit.design.frame[spec.groups])
     if len(groups) < 2:
         return {}
     numbers["without_group"], table = robustness.without_each_group(fit, codes, groups)
@@ -121,7 +122,7 @@ def _flagged(observations: Json) -> Json:
         if screen not in observations:
             continue
         rows = np.flatnonzero(observations[screen])
-        worst = rows[np.argsort(-np.abs(observations[measure][rows]), kind="stable")[:_NAMED_ROWS]]
+        worst = rows[largest_rows(observations[measure][rows], _NAMED_ROWS)]
         names = map(str, observations["row"].array[worst])
         found[screen] = list(zip(names, observations[measure][worst].tolist(), strict=True))
     return found

@@ -1,0 +1,79 @@
+"""The ways that only large data takes, against plain ones."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from statsmodels.stats import diagnostic
+
+from regmill.analysis import auxiliary
+from regmill.estimators import absorbed, groups
+from regmill.estimators.absorbed import Effects, shared_effects
+from regmill.present.keys import flatten
+from support import sample
+
+LAYOUTS = {  # each set's levels, for 600 rows
+    "balanced": [np.arange(600) // 6, np.arange(600) % 6],
+    "sparse": [np.arange(600) // 3, np.random.default_rng(0).integers(0, 24, 600)],
+    "wide": [np.arange(600) // 5, np.random.default_rng(1).permutation(600) % 60],
+    "three": [np.arange(600) // 4, *np.random.default_rng(2).integers(0, 9, (2, 600))],
+}
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_absorbed_effects_equal_their_dummies(layout, weighted):
+    random = np.random.default_rng(3)
+    weights, column = random.uniform(0.2, 5, 600) if weighted else None, random.normal(size=600)
+    roots = np.sqrt(weights) if weighted else np.ones(600)
+    dummies = np.hstack([np.eye(codes.max() + 1)[codes] for codes in LAYOUTS[layout]]) * roots[:, None]
+    hat, effects = dummies @ np.linalg.pinv(dummies, 1e-10), Effects(LAYOUTS[layout], weights)
+    assert effects.leverage == pytest.approx(np.diag(hat), abs=1e-9)
+    for levels in (effects.levels(column), effects.solve(column)):
+        assert effects.at(levels) * roots == pytest.approx(hat @ (column * roots), abs=1e-9)
+
+
+def test_models_on_the_same_groups_share_their_effects_though_each_is_appraised_on_a_sample(project, monkeypatch):
+    made, frame = [], sample(90_000).assign(unit=np.arange(90_000) // 9)
+    monkeypatch.setattr(
+        absorbed, "Effects", lambda codes, weights: made.append(len(codes[0])) or Effects(codes, weights)
+    )
+    models = {name: {"formula": f"y ~ a + {name} | unit + g"} for name in "bc"}
+    project.configure(frame, models=models).compute()
+    assert made.count(90_000) == 1 and min(made) < 45_000
+
+
+def test_shared_work_follows_the_content():
+    codes, weights = [np.arange(100) // 5], np.linspace(1, 2, 100)
+    assert shared_effects(codes, weights) is shared_effects([codes[0].copy()], weights.copy())
+    assert shared_effects(codes, weights).totals[0] != shared_effects(codes, weights[::-1]).totals[0]
+    labels = pd.Series(np.random.default_rng(0).integers(0, 50, 30_000), dtype=float).mask(lambda x: x == 7)
+    for one in (labels, labels[::-1], labels.fillna(0).astype(int), labels.sort_values()):
+        codes, distinct = groups.sorted_codes(one)
+        expected = pd.factorize(one, sort=True)
+        assert (codes == expected[0]).all() and distinct.equals(expected[1])
+
+
+@pytest.mark.parametrize("formula", ["y ~ a + b + g", "y ~ 0 + a + b", "y ~ a + b | g"])
+@pytest.mark.parametrize("weights", [{}, {"weights": "c"}])
+def test_residual_tests_do_not_depend_on_the_size_of_a_block(project, monkeypatch, formula, weights):
+    def numbers():
+        found = dict(flatten(project.fit(sample(203), formula, **weights)["tests"]))
+        return {key: value for key, value in found.items() if isinstance(value, float)}
+
+    whole = numbers()
+    monkeypatch.setattr(auxiliary, "_BLOCK_CELLS", 0)
+    monkeypatch.setattr(auxiliary, "_LEAST_BLOCK_ROWS", 17)
+    project.forget(".regmill")
+    assert len(whole) > 10 and numbers() == pytest.approx(whole, rel=1e-8)
+
+
+def test_residual_tests_of_many_rows_equal_statsmodels(project):
+    frame = sample(25_000)
+    tests, fit = project.fit(frame, "y ~ a + b + c")["tests"], smf.ols("y ~ a + b + c", frame).fit()
+    expected = {
+        "white": diagnostic.het_white(fit.resid, fit.model.exog)[0],
+        "breusch_pagan": diagnostic.het_breuschpagan(fit.resid, fit.model.exog)[0],
+        "reset": float(diagnostic.linear_reset(fit, 3, use_f=True).fvalue),
+    }
+    assert {name: tests[name]["statistic"] for name in expected} == pytest.approx(expected, rel=1e-6)

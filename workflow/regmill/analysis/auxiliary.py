@@ -1,0 +1,91 @@
+"""The regressions behind the residual tests, a block of rows at a time, so that their columns are never held whole.
+
+They run on the orthonormal basis: statsmodels' depend on the units of the data.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from regmill.estimators.fit import Fit
+
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 60_000, 2000
+
+
+class Added(NamedTuple):
+    """Of what the model leaves of some columns, each of which had unit length."""
+
+    gram: np.ndarray  # of the first two
+    lengths: np.ndarray  # squared
+    products: np.ndarray  # with the residuals
+    spreads: np.ndarray  # the variance of those products, if the residuals' variance is unequal
+
+
+def _blocks(rows: int, width: int) -> Iterator[slice]:
+    step = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // width)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def added_powers(fit: Fit, predictors: list[np.ndarray]) -> Added:
+    """The square and the cube of the fitted values, and then the square of each predictor."""
+    sources, q, effects = [fit.index, fit.index, *predictors], fit.basis.q, fit.effects
+    centres, scales = np.array([_centre_and_scale(values, fit) for values in sources]).T[:, :, None]
+    root = np.broadcast_to(fit.root_information, fit.n)
+
+    def powers(rows: slice, which: slice = slice(None)) -> np.ndarray:
+        block = np.array([values[rows] for values in sources[which]], float)
+        block -= centres[which]
+        block *= scales[which]
+        for place, values in zip(range(len(sources))[which], block, strict=True):
+            values *= values * values if place == 1 else values
+        return block
+
+    each = (slice(place, place + 1) for place in range(len(sources)))
+    levels = [effects.levels(powers(slice(None), one)[0]) for one in each] if effects else []
+    whole, along = np.zeros(len(sources)), np.zeros((len(sources), fit.k))
+    for rows in _blocks(fit.n, len(sources)):
+        block = powers(rows) * root[rows]
+        whole += np.einsum("ij,ij->i", block, block)
+        along += block @ q[rows]
+    gram, sums = np.zeros((2, 2)), np.zeros((3, len(sources)))
+    for rows in _blocks(fit.n, len(sources)):
+        left, residuals = powers(rows), fit.pearson[rows]
+        if effects:
+            codes = [own[rows] for own in effects.codes]
+            left -= [effects.at(own, codes) for own in levels]
+        left *= root[rows]
+        left -= along @ q[rows].T
+        gram += left[:2] @ left[:2].T
+        products = left @ residuals
+        left *= left
+        sums += [left.sum(axis=1), products, left @ residuals**2]
+    unit = whole.clip(1e-300) ** -0.5
+    return Added(gram * unit[:2] * unit[:2, None], sums[0] * unit * unit, sums[1] * unit, sums[2] * unit * unit)
+
+
+def _centre_and_scale(values: np.ndarray, fit: Fit) -> tuple[float, float]:
+    """The scale is zero for a column that is constant but for rounding."""
+    centre = values.sum() / len(values) if fit.design.formula.has_constant else 0.0
+    largest = max(values.max() - centre, centre - values.min())
+    return centre, 1 / largest if largest > 1e-12 * abs(values[0]) else 0.0
+
+
+def basis_with_constant(fit: Fit) -> int:
+    """How many columns that makes."""
+    return fit.k + (not (fit.design.formula.intercept and fit.weights is None))
+
+
+def variance_moments(fit: Fit, crossed: bool) -> np.ndarray:
+    """The centred cross products of a constant, the basis, if asked its own cross products, and squared residuals."""
+    size = basis_with_constant(fit)
+    width = size * (size + 1) // 2 if crossed else size
+    gram, mean = np.zeros((width + 1, width + 1)), fit.pearson @ fit.pearson / fit.n
+    for rows in _blocks(fit.n, width):
+        block, end = np.empty((width + 1, rows.stop - rows.start)), size
+        block[0], block[-1] = 1, (fit.pearson[rows] ** 2 - mean) / fit.dispersion
+        np.multiply(fit.basis.q[rows, fit.k + 1 - size :].T, np.sqrt(fit.n), out=block[1:size])
+        for first in range(1, size) if crossed else ():
+            np.multiply(block[first], block[first:size], out=block[end : (end := end + size - first)])
+        gram += block @ block.T
+    return gram - np.outer(gram[0], gram[0]) / fit.n
