@@ -16,11 +16,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from PIL import Image
 
 from regmill.present.figures import lettering
 from regmill.present.figures.layout import TITLE_TYPE, bottom_side, dress, left_side
 from regmill.present.figures.panel import SMALL, Panel, blend, grey_of
+from regmill.present.figures.raster import as_png
 from regmill.problems import Problem, suggest
 from regmill.records.looks import Look, Style
 
@@ -174,12 +174,8 @@ def save(figure: Figure, format: str) -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         if format == "png":
-            canvas: Any = figure.canvas
-            canvas.draw()
-            pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-            pixels.convert("RGB").save(file, "png", compress_level=1, dpi=(_DPI, _DPI))
-        else:
-            figure.savefig(file, format=format, metadata=_NO_DATES[format], dpi=2 * _DPI)
+            return as_png(figure)
+        figure.savefig(file, format=format, metadata=_NO_DATES[format], dpi=2 * _DPI)
     return file.getvalue()
 
 
