@@ -191,6 +191,19 @@ def test_leaving_out_the_worst_row_or_group_equals_a_real_refit(project, groups)
         ), key
 
 
+def test_the_workers_of_a_real_build_give_the_same_numbers(project):
+    """They import some libraries only on first use."""
+    models = {name: MODELS[name] | {"predict": points(name)} for name in MODELS}
+    models["spline"] = {"formula": "amount ~ ns(x, 3)", "order_by": "day"}
+    project.data(FRAME)
+    here = dict(flatten(compute(project, {"models": models}).numbers))
+    project.forget(".regmill", "results")
+    project.build()
+    built = dict(flatten(project.numbers))
+    assert len(here) > 2000 and built.keys() == here.keys()
+    assert [key for key, value in here.items() if value != built[key] and value != pytest.approx(built[key])] == []
+
+
 def test_a_fit_from_the_store_gives_the_bytes_of_one_in_memory(project, monkeypatch):
     def results():
         found = {}

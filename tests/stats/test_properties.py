@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from regmill.analysis.influence import coefficients_without_groups, coefficients_without_row, measure_influence
 from regmill.analysis.partial import added_variable
 from regmill.analysis.profiles import Profile
+from regmill.analysis.shapiro_wilk import shapiro_wilk
 from regmill.estimators.model import Model
 from regmill.estimators.registry import fit_model
 from regmill.present.keys import flatten
@@ -98,3 +100,10 @@ def test_a_partial_residual_has_the_slope_at_the_moderators_mean():
     _, alone, _, crossed = fit.estimate.coefficients
     curve = Profile(fit.design, "a").matrix(np.array([0.0, 1.0])) @ fit.estimate.coefficients
     assert curve[1] - curve[0] == pytest.approx(alone + crossed * frame.b.mean())
+
+
+@pytest.mark.parametrize("n", [3, 4, 5, 6, 11, 12, 50, 5000])
+def test_shapiro_wilk_is_scipys(n):
+    for shape in (1, 30, 3000):
+        values = np.random.default_rng(n).gamma(shape, size=n)
+        assert shapiro_wilk(values) == pytest.approx(tuple(stats.shapiro(values)), rel=1e-5)

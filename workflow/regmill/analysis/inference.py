@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 from scipy import special
-from statsmodels.stats.contrast import ContrastResults
 
 from regmill.config.estimators import Offer
 from regmill.config.formula import term_key
@@ -21,12 +20,9 @@ def contrast_errors(fit: Fit, contrasts: np.ndarray) -> np.ndarray:
 
 def infer(estimates: np.ndarray, errors: np.ndarray, df: float | None) -> list[dict[str, float]]:
     statistics = np.divide(estimates, errors, out=np.full(len(errors), np.nan), where=errors > 0)
-    if df is None:
-        test = ContrastResults(statistic=statistics, distribution="norm")
-    else:
-        test = ContrastResults(t=statistics, df_denom=df)
+    p = 2 * (special.ndtr(-np.abs(statistics)) if df is None else special.stdtr(df, -np.abs(statistics)))
     margin = critical_value(df) * errors
-    columns = (estimates, errors, statistics, np.atleast_1d(test.pvalue), estimates - margin, estimates + margin)
+    columns = (estimates, errors, statistics, p, estimates - margin, estimates + margin)
     return [dict(zip(TERM_FIELDS, row, strict=True)) for row in np.column_stack(columns).tolist()]
 
 

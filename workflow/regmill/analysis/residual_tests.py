@@ -8,16 +8,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from regmill.analysis.auxiliary import Added, added_powers, basis_with_constant, variance_moments
+from regmill.analysis.shapiro_wilk import FEWEST_ROWS, MOST_ROWS, shapiro_wilk
 from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
 from regmill.estimators.covariance import Sequence
 from regmill.estimators.fit import Fit
 
 Result = dict[str, Any]
-_SHAPIRO_ROWS = 5000
 _MOST_CROSS_PRODUCTS, _AUXILIARY_WORK = 1500, 2e11  # the latter in rows times squared columns
 
 
@@ -142,10 +142,10 @@ def _jarque_bera(fit: Fit, _: _Residuals) -> Result:
 
 
 def _shapiro_wilk(fit: Fit, _: _Residuals) -> Result:
-    if not 3 <= fit.n <= _SHAPIRO_ROWS:
-        raise NotApplicable(f"it is defined for 3 to {_SHAPIRO_ROWS:,} rows")
-    result = stats.shapiro(fit.pearson / np.sqrt(fit.dispersion))
-    return {"statistic": float(result.statistic), "p": float(result.pvalue)}
+    if not FEWEST_ROWS <= fit.n <= MOST_ROWS:
+        raise NotApplicable(f"it is defined for {FEWEST_ROWS} to {MOST_ROWS:,} rows")
+    statistic, p = shapiro_wilk(fit.pearson / np.sqrt(fit.dispersion))
+    return {"statistic": statistic, "p": p}
 
 
 def _durbin_watson(fit: Fit, residuals: _Residuals) -> Result:

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import importlib
-import itertools
 import os
 import pickle
 import queue
@@ -12,28 +11,50 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from regmill.engine.deferred import deferred
 from regmill.engine.pool import FOR_FIGURES, FOR_MODELS
 
 # An order starts with its depth: how many of these it needs. A copy need not wait for those that it does not.
 _PRELOADED = (
     ("regmill.engine.execute", "regmill.data.readers", "regmill.stages.numeric.ingest"),
-    ("regmill.stages.numeric.fit", "regmill.stages.numeric.diagnose", "regmill.estimators.least_squares"),
-    ("regmill.stages.numeric.draw",),
+    (
+        "regmill.stages.numeric.fit",
+        "regmill.stages.numeric.diagnose",
+        "regmill.estimators.least_squares",
+        "statsmodels.genmod.families",
+    ),
+    (
+        "matplotlib",
+        "matplotlib.text",
+        "matplotlib.axes",
+        "regmill.stages.numeric.draw",
+        "statsmodels.nonparametric.smoothers_lowess",
+    ),
 )
+_SELDOM_USED = ["numpy.f2py", "numpy.testing", "scipy.stats", "scipy.optimize"]
+_SELDOM_USED += ["formulaic", "formulaic.parser", "formulaic.utils", "formulaic.utils.constraints"]
 _IDLE_SECONDS = 2
 _KEPT_BYTES = 350_000_000  # an idle copy that holds more makes way for a fresh one
 
 
-def _preload(depth: int) -> None:
-    gc.disable()  # collecting during imports finds nothing, and costs a tenth of their time
-    for module in itertools.chain(*_PRELOADED[:depth]):
-        with contextlib.suppress(Exception):  # the stage that needs it says what is wrong
-            importlib.import_module(module)
-    gc.freeze()
+def _preloading() -> Iterator[int]:
+    """A module at a time, so that no order waits for long. Gives the depth that is reached."""
     gc.set_threshold(20_000)
-    gc.enable()
+    for depth, modules in enumerate(_PRELOADED):
+        for module in modules:
+            gc.disable()  # collecting during imports finds nothing, and costs a tenth of their time
+            with contextlib.suppress(Exception), deferred(*_SELDOM_USED):  # the stage that needs it says what is wrong
+                importlib.import_module(module)
+            gc.freeze()
+            gc.enable()
+            yield depth + (module == modules[-1])
+
+
+def _preload(depth: int) -> None:
+    next(reached for reached in _preloading() if reached == depth)
 
 
 def _answer(order: Any, answers: Any) -> None:
@@ -80,7 +101,7 @@ def _keep_copies(idle: set[socket.socket]) -> NoReturn:
     """A copy is made when its line speaks. Standard input tells of figures, and closes with the build."""
     os.dup2(2, 1)
     copies: dict[int, tuple[int, socket.socket]] = {}  # by a pipe that closes when the copy ends: its id and its line
-    depth, expected = 0, FOR_MODELS
+    depth, expected, preloading = 0, FOR_MODELS, _preloading()
 
     def end(*_: object) -> NoReturn:
         for process, _line in copies.values():
@@ -104,7 +125,7 @@ def _keep_copies(idle: set[socket.socket]) -> NoReturn:
                 pipe, process = _copy_for(line, depth, [*idle, *(other for _, other in copies.values())])
                 copies[pipe] = (process, line)
         if depth < expected:
-            _preload(depth := depth + 1)
+            depth = next(preloading)
 
 
 def _copy_for(line: socket.socket, depth: int, other_lines: list[socket.socket]) -> tuple[int, int]:
