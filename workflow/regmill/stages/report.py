@@ -1,7 +1,6 @@
 """The report: what was built, what failed, and what has changed in the documents."""
 
 import csv
-import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -174,7 +173,7 @@ def _contents(view: View, spec: Spec, stored: list[AnyTask]) -> Contents:
 
 def _add(view: View, task: AnyTask, entry: Entry) -> None:
     kind, folder, files = view.stage(task).record, view.steps[task].folder, view.files(task)
-    entry.files += [posixpath.join(folder, file) for file in files] if folder is not None else []
+    entry.files += [f"{folder}/{file}".lstrip("/") for file in files] if folder is not None else []
     entry.warnings += [remark.message for remark in view.warnings(task)]
     if kind is Figure:
         entry.figures[f"figure {entry.called} {task.part}".strip()] = f"{folder}/{view.record(task).file}"
@@ -200,6 +199,6 @@ STAGE: Stage[Spec, Contents, Nothing] = Stage(
     record=Nothing,
     steps=_steps,
     request=_request,
-    run=lambda _, contents: Product(Nothing(), {"index.html": report_page(contents).encode()}),
+    run=lambda _, contents: Product(Nothing(), {"index.html": report_page(contents)}),
     libraries=("jinja2",),
 )

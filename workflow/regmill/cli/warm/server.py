@@ -124,9 +124,9 @@ class Server:
     @staticmethod
     def _load() -> None:
         import regmill.engine.runner  # noqa: F401
-        from regmill.engine.snakemake_side.command import parsed_arguments
+        from regmill.engine.snakemake_side.command import load_snakemake
 
-        parsed_arguments(())
+        load_snakemake()
         gc.freeze()
 
     @staticmethod

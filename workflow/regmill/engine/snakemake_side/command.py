@@ -1,33 +1,29 @@
 """Snakemake, called by a regmill command."""
 
 import contextlib
-import copy
 import logging
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from regmill import RULES, packaged
 from regmill.engine.build import Build
+from regmill.engine.deferred import deferred
 from regmill.engine.snakemake_side import insides
-from regmill.engine.workspace import SNAKEFILES
-from regmill.problems import UsageError
-
-# Those of profiles/default: reading a profile would build Snakemake's parser twice.
-_SETTINGS = ["--workflow-profile", "none", "--nolock", "--force-use-threads", "--rerun-incomplete", "--keep-going"]
-_SETTINGS += ["--scheduler", "greedy"]
+from regmill.engine.snakemake_side.passed_on import as_call
+from regmill.engine.workspace import SNAKEFILES, Workspace
+from regmill.present.report.page import compile_templates
 
 
 @dataclass
 class Call:
     build: Build
-    targets: list[str]
     only_due: bool  # jobs that are up to date stay out of Snakemake's graph
     finished_all: bool = True  # no --until or the like left some out
     succeeded: bool = False
@@ -45,31 +41,40 @@ class Call:
 CALL: ContextVar[Call | None] = ContextVar("the call that the rules are read for", default=None)
 
 
-@cache
-def parsed_arguments(passed_on: tuple[str, ...]) -> tuple[Any, Any]:
-    from snakemake.cli import parse_args
+def load_snakemake() -> None:
+    with deferred("requests"):  # for Snakefiles on the web
+        import smart_open  # noqa: F401
+    from snakemake import api
 
-    profile = os.environ.pop("SNAKEMAKE_PROFILE", None)  # it is for the snakemake command, and may name a cluster
-    try:
-        return tuple(parse_args([*(passed_on or ("--quiet", "all", "--drop-metadata")), *_SETTINGS]))
-    except SystemExit:
-        raise UsageError("Snakemake did not accept the arguments after --. `snakemake --help` lists them.") from None
-    finally:
-        os.environ |= {"SNAKEMAKE_PROFILE": profile} if profile else {}
+    for plugins in (api.ExecutorPluginRegistry, api.SchedulerPluginRegistry):
+        plugins()  # it looks through every installed package, once
 
 
-def _arguments(call: Call, cores: int, passed_on: list[str]) -> tuple[Any, Any]:
-    parser, parsed = parsed_arguments(tuple(passed_on))
-    arguments, build = copy.copy(parsed), call.build
-    arguments.targets = parsed.targets or [f"{build.results.name}/{target}" for target in call.targets]
-    arguments.cores = parsed.cores or (None if parsed.jobs and parsed.executor in (None, "local") else cores)
-    arguments.snakefile, arguments.directory = parsed.snakefile or Path(_snakefile(build)), Path(build.workspace.root)
-    arguments.scheduler_subsample = parsed.scheduler_subsample or max(arguments.cores or 0, parsed.jobs or 0, 4)
-    arguments.config = [*(parsed.config or []), f"regmill={build.workspace.config}"]
-    if parsed.executor in (None, "local"):  # the limit is there to spare a cluster
-        arguments.max_jobs_per_timespan = arguments.max_jobs_per_second = None
-    call.finished_all = not (parsed.targets or parsed.until or parsed.omit_from)
-    return arguments, parser
+def _execute(workspace: Workspace, snakefile: Path, targets: list[str], cores: int) -> bool:
+    """With the settings of profiles/default. Snakemake's parser would take longer to set up than a small build does."""
+    from snakemake.api import SnakemakeApi
+    from snakemake.scheduling.greedy import SchedulerSettings
+    from snakemake.settings import types as settings
+
+    with SnakemakeApi(settings.OutputSettings(quiet={settings.Quietness.ALL})) as api:
+        try:
+            workflow = api.workflow(
+                settings.ResourceSettings(cores=cores),
+                settings.ConfigSettings(config={"regmill": workspace.config}),
+                snakefile=snakefile,
+                workdir=Path(workspace.root),
+            )
+            workflow.dag(settings.DAGSettings(targets=targets, force_incomplete=True)).execute_workflow(
+                execution_settings=settings.ExecutionSettings(
+                    keep_going=True, lock=False, use_threads=True, keep_metadata=False
+                ),
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy", subsample=max(cores, 4)),
+                scheduler_settings=SchedulerSettings(),
+            )
+        except Exception as error:
+            api.print_exception(error)
+            return False
+    return True
 
 
 def _snakefile(build: Build) -> str:
@@ -81,22 +86,26 @@ def _snakefile(build: Build) -> str:
 
 def call_snakemake(build: Build, targets: list[str], cores: int, passed_on: list[str]) -> Call:
     """In a thread, where Snakemake leaves the signals alone, so that Ctrl-C need not wait for running jobs."""
-    from snakemake.cli import args_to_api
-
-    call = Call(build, targets, only_due=not passed_on)
-    arguments = _arguments(call, cores, passed_on)
+    load_snakemake()
+    call = Call(build, only_due=not passed_on)
+    job = (build.workspace, Path(_snakefile(build)), [f"{build.results.name}/{target}" for target in targets], cores)
+    run: Callable[[], bool] = partial(_execute, *job)
+    if passed_on:
+        run, call.finished_all = as_call(passed_on, *job)
 
     def drive() -> None:
         CALL.set(call)
         try:
-            call.succeeded = bool(args_to_api(*arguments))
+            call.succeeded = run()
         except BaseException as error:
             call.errors.append(str(error.__context__ or error))  # Snakemake can fail to tell of a syntax error
 
     with contextlib.nullcontext() if passed_on else _kept_quiet(call):
         (thread := threading.Thread(target=drive, daemon=True)).start()
         while thread.is_alive():
-            thread.join(0.2)  # without a timeout, Windows would not deliver Ctrl-C
+            thread.join(0.1)  # without a timeout, Windows would not deliver Ctrl-C
+            if thread.is_alive():
+                compile_templates()  # while the workers are busy, as nothing can run beside the report
     if not call.succeeded and not call.executed and not build.results.in_the_way:
         said = "\n".join(call.errors) or "It has said why above."
         build.failures.append(f"Snakemake could not use the Snakefile. {said}")

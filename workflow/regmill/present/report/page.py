@@ -18,9 +18,10 @@ TEMPLATES = Path(__file__).with_name("templates")
 _HEADINGS = {"datasets": "Data", "numbers": "Short names", "": "Exported numbers"}
 _EAGER_FIGURES = 60  # with more, each loads when it comes into view
 MOST_FAILING_ROWS = 5000
+_DATA = "(the numbers)"  # they are half of the page, and as text each step of a template would copy them
 
 
-def report_page(contents: Contents) -> str:
+def report_page(contents: Contents) -> bytes:
     entries = contents.entries
     models = [entry for entry in entries if entry.section == "models"]
     sections: dict[str, list[Any]] = {}
@@ -47,16 +48,19 @@ def report_page(contents: Contents) -> str:
         loading="lazy" if sum(len(entry.figures) for entry in entries) > _EAGER_FIGURES else "eager",
         most_failing_rows=MOST_FAILING_ROWS,
         number=lambda value, format: "" if value is None else format_value(value, format, contents.decimal),
-        # No text of a user's can end the script that holds it.
-        data=to_json({"numbers": contents.numbers, "decimal": contents.decimal}).decode().replace("<", "\\u003c"),
+        data=_DATA,
         style=(TEMPLATES / "report.css").read_text("utf-8"),
         script=(TEMPLATES / "report.js").read_text("utf-8"),
     )
-    return revealed(page)
+    # No text of a user's can end the script that holds it.
+    data = to_json({"numbers": contents.numbers, "decimal": contents.decimal}).replace(b"<", b"\\u003c")
+    above, _, below = revealed(page).rpartition(_DATA)
+    return b"".join([above.encode(), data, below.encode()])
 
 
+@cache
 def compile_templates() -> None:
-    """Ahead of time, for a process that will make many reports."""
+    """Ahead of time."""
     environment = _template().environment
     for name in environment.list_templates(extensions=["html"]):
         environment.get_template(name)
