@@ -20,7 +20,7 @@ benchmark: compiled
 	$(BIN)/python tests/benchmarks/run.py
 
 peers: compiled
-	$(BIN)/python tests/benchmarks/pipelines.py --repeats 3; $(BIN)/python tests/benchmarks/estimators.py
+	$(BIN)/python tests/benchmarks/pipelines.py --repeats 3; short=$$?; $(BIN)/python tests/benchmarks/estimators.py && exit $$short
 
 # An editable install has no bytecode where PYTHONDONTWRITEBYTECODE is set.
 compiled: .venv/installed
