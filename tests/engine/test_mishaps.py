@@ -109,3 +109,15 @@ def test_a_full_disk_while_publishing_leaves_nothing_stale(project, monkeypatch)
     with pytest.raises(Refused, match="No space left"):
         project.compute()
     assert not project.has("results/numbers.json") and not project.has("results/models/m/coefficients.csv")
+
+
+def test_a_fit_that_fails_leaves_its_worker_in_step_for_the_next_models(project):
+    """A worker is sent a model's fit, diagnosis and summary at once, and answers each."""
+    models = {"twin": "y ~ a + I(2 * a)", "m": "y ~ a", "alike": "y ~ a", "flat": "y ~ b + I(-b)", "n": "y ~ b"}
+    project.configure(sample(), models={name: {"formula": formula} for name, formula in models.items()})
+    project.run("build", "--json", "--cores", "1", status=1)
+    said = json.loads(project.stdout)
+    assert sorted((one["stage"], one["name"]) for one in said["failed"]) == [("fit", "flat"), ("fit", "twin")]
+    assert sum(one["stage"] == "diagnose" for one in said["ran"]) == 2
+    built = project.numbers["models"]
+    assert [list(built[name]["vif"]) for name in ("m", "alike", "n")] == [["a"], ["a"], ["b"]]

@@ -37,4 +37,4 @@ rule report:
         f"{LOGS}/report.log",
     localrule: True
     run:
-        pipeline.make(output, log)
+        pipeline.make_report(output, log)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from typing import Literal
 
 from regmill.config.formula import Formula
@@ -141,7 +142,8 @@ def parts_of(formula: Formula) -> list[str]:
     return [name for name, part in (parts | {"random": formula.random}).items() if part]
 
 
-def choose_estimator(family: str, given: list[str]) -> str:
+@cache
+def choose_estimator(family: str, *given: str) -> str:
     """The first of the family's estimators that reads most of what is given."""
     members = [name for name, kind in ESTIMATORS.items() if (kind.family or name) == family]
     return max(members, key=lambda name: len(set(given) & set(ESTIMATORS[name].reads) - {"weights"}))

@@ -81,6 +81,8 @@ class Node(NamedTuple):
             yield from arg.walk()
 
     def names(self) -> list[str]:
+        if not self.args:
+            return [self.value] if self.kind == "name" else []
         return list(dict.fromkeys(node.value for node in self.walk() if node.kind == "name"))
 
     @property

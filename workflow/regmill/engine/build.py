@@ -1,6 +1,7 @@
 """One build: which jobs are due, and how each one runs."""
 
 import contextlib
+import itertools
 import os
 import threading
 from collections import defaultdict
@@ -8,14 +9,14 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from regmill.engine.account import described
-from regmill.engine.execute import Order, execute
+from regmill.engine.execute import Answer, execute
 from regmill.engine.jobs import Jobs, tasks_named
 from regmill.engine.ledger import Ledger
 from regmill.engine.manifest import NUMBERS
 from regmill.engine.own_rules import OwnRules
 from regmill.engine.pool import FOR_DATA, FOR_FIGURES, FOR_MODELS, Pool
 from regmill.engine.publish import files_of, numbers_file, open_results
-from regmill.engine.results_folder import copy_or_link
+from regmill.engine.results_folder import File, copy_or_link
 from regmill.engine.snapshot import take_snapshot
 from regmill.engine.state import read_state
 from regmill.engine.workspace import Workspace
@@ -90,45 +91,58 @@ class Build:
                 self.own_rules.take_over(source)
         tasks = [task for one in (target, *and_then) for task in self.jobs.tasks[one]]
         lines = self.compute(tasks, forced)
-        with self._publishing:
-            if self._stopped:
-                return lines
-            self.results.put(files_of(self.ledger, tasks))
-        for task in tasks:
-            if task.stage == "ingest":
-                self._show_data(task)
+        if self._put(files_of(self.ledger, tasks)):
+            for task in tasks:
+                if task.stage == "ingest":
+                    self._show_data(task)
         return lines
+
+    def put_numbers(self) -> None:
+        self._put({NUMBERS: numbers_file(self.ledger)})
+
+    def _put(self, files: dict[str, File]) -> bool:
+        with self._publishing:
+            if not self._stopped:
+                self.results.put(files)
+            return not self._stopped
 
     def stop(self) -> None:
         """Jobs may outlast an interrupt, and a file that one published later would be in no manifest."""
         with self._publishing:
             self._stopped = True
 
-    def compute(self, tasks: Iterable[AnyTask], forced: bool = False) -> list[str]:
+    def compute(self, tasks: list[AnyTask], forced: bool = False) -> list[str]:
         with self.pool.one_worker() if self.pool else contextlib.nullcontext():
-            return [line for task in tasks for line in self._compute(task, forced)]
+            later = (itertools.islice(tasks, place, None) for place in itertools.count(1))
+            return [line for task in tasks for line in self._compute(task, next(later), forced)]
 
-    def _compute(self, task: AnyTask, forced: bool) -> list[str]:
+    def _compute(self, task: AnyTask, later: Iterable[AnyTask], forced: bool) -> list[str]:
         ledger, why = self.ledger, None
         if key := ledger.key_if_ready(task):
-            if self.pool and ledger.stage(task).heavy and (forced or ledger.store.get(key) is None):
+            is_due = forced or (self.pool is not None and self.pool.was_sent(key))
+            if self.pool and ledger.stage(task).heavy and (is_due or ledger.store.get(key) is None):
                 self.pool.hold_worker()  # before the key, or a job that has a worker could wait for one that has none
             with self._key_locks[key]:  # models that are alike share a key
-                if key not in self._computed and (forced or ledger.store.get(key) is None):
-                    why = "forced" if ledger.store.get(key) else ledger.why(task)
+                if key not in self._computed and (is_due or ledger.store.get(key) is None):
+                    why = "forced" if forced and ledger.store.get(key) else ledger.why(task)
                     self._computed.add(key)
-                    if failure := self._carry_out(ledger.order(task, replace=forced), task):
-                        ledger.store.note_failure(key, failure)
+                    if isinstance(answer := self._carry_out(task, later, forced), Remark):
+                        ledger.store.note_failure(key, answer)
                         why = None
                     else:
+                        ledger.store.take_in(key, answer)
                         self._ran[task] = why
         self.on_step(described(task, why=why) if why else None)
         return ledger.problems(task) or [f"{task}: {why or ('cached' if key else 'not built')}"]
 
-    def _carry_out(self, order: Order, task: AnyTask) -> Remark | None:
-        if not (self.pool and (self.ledger.stage(task).heavy or self.pool.holds_worker())):
-            return execute(order)
-        return self.pool.run(order, self._depth(task))
+    def _carry_out(self, task: AnyTask, later: Iterable[AnyTask], forced: bool) -> Answer:
+        ledger, pool = self.ledger, self.pool
+        if not (pool and (ledger.stage(task).heavy or pool.holds_worker())):
+            return execute(ledger.order(task, replace=forced))
+        if pool.was_sent(key := ledger.key(task)):
+            return pool.answer_to(key)
+        following = [] if forced else ledger.orders_after(task, later)
+        return pool.run([ledger.order(task, replace=forced), *following], self._depth(task))
 
     def _depth(self, task: AnyTask) -> int:
         draws = "matplotlib" in self.ledger.stage(task).libraries

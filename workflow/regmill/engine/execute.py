@@ -4,7 +4,7 @@ import os
 import traceback
 from typing import Any, NamedTuple
 
-from regmill.engine.store import Store
+from regmill.engine.store import Receipt, Store
 from regmill.files import CACHE, replace_file
 from regmill.privacy import private
 from regmill.problems import Problem
@@ -21,11 +21,13 @@ class Order(NamedTuple):
     replace: bool = False  # even if the store has it
 
 
-def execute(order: Order) -> Remark | None:
-    """Returns why it failed."""
+Answer = Receipt | Remark | None  # a remark says why it failed
+
+
+def execute(order: Order) -> Answer:
     try:
         product = STAGES[order.stage].run(order.spec, order.inputs)
-        Store(order.cache).put(order.key, order.spec, product, order.replace)
+        return Store(order.cache).put(order.key, order.spec, product, order.replace)
     except Problem as problem:
         return Remark(problem.message, problem.at)
     except MemoryError:
@@ -38,4 +40,3 @@ def execute(order: Order) -> Remark | None:
         replace_file(os.path.join(order.cache, log), traceback.format_exc().encode())
         cause = f"{type(error).__name__}: {private(error)}"
         return Remark(f"regmill failed unexpectedly ({cause}). Please report this, with {CACHE}/{log}.")
-    return None

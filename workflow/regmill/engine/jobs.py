@@ -31,8 +31,9 @@ class Jobs:
             groups = {
                 group for task in self.tasks[target] for group in (self.steps[task].needs, self.steps[task].after)
             }
-            for group in groups - self._targets.keys():
-                self._targets[group] = frozenset(self.steps[task].target for task in group)
+            for group in groups:
+                if group not in self._targets:
+                    self._targets[group] = frozenset(self.steps[task].target for task in group)
             self._upstream[target] = frozenset[str]().union(*(self._targets[group] for group in groups)) - {target}
         return self._upstream[target]
 
@@ -83,7 +84,7 @@ def memory_needed(ledger: Ledger, task: AnyTask) -> int:
 
 def _bytes_handled(ledger: Ledger, section: str, name: str) -> int:
     project = ledger.project
-    if section != "datasets" and name in (project.config.models.keys() | project.config.selections.keys()):
+    if section != "datasets" and (name in project.config.models or name in project.config.selections):
         model = project.model(name)
         width = 1
         for term in parse_formula(model.formula).terms:

@@ -1,14 +1,16 @@
 """Each task's key, and whether the store has its result. Freshness is decided here and nowhere else."""
 
+import contextlib
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from regmill.config.load import Project
 from regmill.engine.execute import Order
 from regmill.engine.reasons import explain
 from regmill.engine.snapshot import Snapshot
-from regmill.engine.store import Entry, Store
+from regmill.engine.store import Entry, Store, read_record
 from regmill.engine.versions import code_digest, versions_of
 from regmill.files import UserFile
 from regmill.problems import Problem
@@ -20,7 +22,7 @@ from regmill.stages.registry import STAGES, lay_out
 
 class _Resolved(NamedTuple):
     key: str
-    spec: Any
+    spec: bytes
     inputs: Callable[[], Any]
 
 
@@ -56,7 +58,8 @@ class Ledger:
         return kept
 
     def spec(self, task: Task[Spec, Any]) -> Spec:
-        spec: Spec = self._resolve(task).spec
+        """As it was hashed, so that the order of a config's keys cannot reach a result."""
+        spec: Spec = decode(self._resolve(task).spec, STAGES[task.stage].spec)
         return spec
 
     def key(self, task: AnyTask) -> str:
@@ -64,7 +67,19 @@ class Ledger:
 
     def order(self, task: AnyTask, replace: bool = False) -> Order:
         resolved = self._resolve(task)
-        return Order(self.workspace.cache(), task.stage, resolved.key, resolved.spec, resolved.inputs(), replace)
+        return Order(self.store.cache, task.stage, resolved.key, self.spec(task), resolved.inputs(), replace)
+
+    def orders_after(self, first: AnyTask, later: Iterable[AnyTask]) -> list[Order]:
+        """For the next tasks that a worker can go on with. It would idle while each answer is turned into an order."""
+        orders, sent = [], {first}
+        with contextlib.suppress(NotReady, Problem):  # its own turn tells of that
+            for task in later:
+                is_ready = STAGES[task.stage].follows and all(map(self.is_done, self.steps[task].needs - sent))
+                if not is_ready or self.store.get(self.key(task)):
+                    break
+                orders.append(self.order(task))
+                sent.add(task)
+        return orders
 
     def _resolve(self, task: AnyTask) -> _Resolved:
         if known := self._resolved.get(task):
@@ -74,8 +89,7 @@ class Ledger:
         spec, inputs = stage.request(self, task)
         text = encode(spec, sort_keys=True)
         key = hashlib.sha256(self._code[task.stage] + text).hexdigest()[:32]
-        # Stages get the spec as it was hashed, so that the order of a config's keys cannot reach a result.
-        known = _Resolved(key, decode(text, stage.spec), inputs)
+        known = _Resolved(key, text, inputs)
         if is_final:
             self._resolved[task] = known
         return known
@@ -119,6 +133,9 @@ class Ledger:
             self._records[key] = decode(self._stored(task).record, STAGES[task.stage].record)
         record: Record = self._records[key]
         return record
+
+    def reader(self, task: Task[Any, Record]) -> Callable[[], Record]:
+        return partial(read_record, self.folder(task), STAGES[task.stage].record)
 
     def warnings(self, task: AnyTask) -> list[Remark]:
         return self._stored(task).warnings

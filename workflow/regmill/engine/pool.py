@@ -12,8 +12,7 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from regmill.engine.execute import Order
-    from regmill.stages.protocol import Remark
+    from regmill.engine.execute import Answer, Order
 
 # The number of threads changes the last digits of a result, and Snakemake already runs one job per core.
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -22,11 +21,13 @@ _ALLOCATORS = {"MIMALLOC_PURGE_DELAY": "0", "MALLOC_MMAP_THRESHOLD_": "33000000"
 _ALLOCATORS["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # and takes it in large pages
 FOR_DATA, FOR_MODELS, FOR_FIGURES = 1, 2, 3  # how much a worker has to have imported
 _KILLED = "its worker was killed, most likely for want of memory. Try fewer --cores, or a smaller model."
+_GONE = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class _Line(NamedTuple):
     orders: IO[bytes]
     answers: IO[bytes]
+    awaited: list[str]  # the keys of the orders that it has yet to answer
 
 
 class Pool:
@@ -68,8 +69,8 @@ class Pool:
         )
         assert process.stdin and process.stdout
         self._processes.append(process)
-        self._idle += [_Line(ours.makefile("wb"), ours.makefile("rb")) for ours, _ in pairs]
-        self._idle += [] if copied else [_Line(process.stdin, process.stdout)]
+        self._idle += [_Line(ours.makefile("wb"), ours.makefile("rb"), []) for ours, _ in pairs]
+        self._idle += [] if copied else [_Line(process.stdin, process.stdout, [])]
         for pair in pairs:
             pair[0].close()  # its files keep it open
             pair[1].close()
@@ -80,6 +81,8 @@ class Pool:
         try:
             yield
         finally:
+            if (held := self._held.get(threading.get_ident())) and held.awaited:
+                self.answer_to(held.awaited[-1])
             if line := self._held.pop(threading.get_ident(), None):
                 self._idle.append(line)
                 self._places.release()
@@ -91,21 +94,44 @@ class Pool:
     def holds_worker(self) -> bool:
         return threading.get_ident() in self._held
 
-    def run(self, order: "Order", depth: int) -> "Remark | None":
-        """Only within one_worker. A worker that dies fails only the order that it was on."""
-        from regmill.stages.protocol import Remark
+    def was_sent(self, key: str) -> bool:
+        line = self._held.get(threading.get_ident())
+        return line is not None and key in line.awaited
 
+    def run(self, orders: list["Order"], depth: int) -> "Answer":
+        """Only within one_worker. Returns the first order's answer, while the worker goes on with the others."""
         try:
             line = self._line()
-            line.orders.write(bytes([depth]) + pickle.dumps(order))
+            if line.awaited:  # a worker takes one message at a time
+                self._read_up_to(line, line.awaited[-1])
+            line.orders.write(bytes([depth]) + pickle.dumps(orders))
             line.orders.flush()
-            answer: Remark | None = pickle.load(line.answers)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.intact = False
-            if self._held.pop(threading.get_ident(), None):
-                self._places.release()
-            return Remark(_KILLED)
-        return answer
+        except _GONE:
+            return self._give_up()
+        line.awaited.extend(order.key for order in orders)
+        return self.answer_to(orders[0].key)
+
+    def answer_to(self, key: str) -> "Answer":
+        try:
+            return self._read_up_to(self._line(), key)
+        except _GONE:
+            return self._give_up()
+
+    @staticmethod
+    def _read_up_to(line: _Line, key: str) -> "Answer":
+        while True:
+            answer: Answer = pickle.load(line.answers)
+            if line.awaited.pop(0) == key:
+                return answer
+
+    def _give_up(self) -> "Answer":
+        """A worker that dies fails only the order that it was on."""
+        from regmill.stages.protocol import Remark
+
+        self.intact = False
+        if self._held.pop(threading.get_ident(), None):
+            self._places.release()
+        return Remark(_KILLED)
 
     def _line(self) -> _Line:
         if line := self._held.get(threading.get_ident()):

@@ -34,6 +34,7 @@ class ResultsFolder:
         for path, digest in (*recorded, *((path, known[0]) for path, known in published.items())):
             self.written[path].add(digest)
         self.read_journal()
+        self._just_written: dict[str, list[Any]] = {}  # as `published` has them
         self.looked_over = False
         self.in_the_way: set[str] = set()
         self.edited: set[str] = set()  # by hand, and since then no result any more
@@ -47,7 +48,7 @@ class ResultsFolder:
                 self.written[path].add(digest)
 
     def checksum_of(self, path: str) -> str | None:
-        location, known = f"{self.location}/{path}", self.published.get(path)
+        location, known = f"{self.location}/{path}", self._just_written.get(path) or self.published.get(path)
         if (stamped := stamp(location)) is None:
             return None
         if known and known[1:] == stamped:
@@ -105,6 +106,7 @@ class ResultsFolder:
             self.written[path].add(file.checksum)
             try:
                 self._write(path, file.content)
+                self._just_written[path] = [file.checksum, *(stamp(f"{self.location}/{path}") or ())]
                 self.stuck.pop(path, None)
             except (PermissionError, FileExistsError, NotADirectoryError) as error:
                 self.stuck[path] = str(error.strerror)

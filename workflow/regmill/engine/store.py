@@ -8,8 +8,9 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from regmill.files import checksum, file_checksum, read_sealed, replace_file, seal, sealed, stamp, unsealed
+from regmill.problems import Problem
 from regmill.records.codec import decode, encode
-from regmill.stages.protocol import Content, Product, Remark
+from regmill.stages.protocol import Content, Product, Record, Remark
 
 
 class Entry(Struct, frozen=True):
@@ -21,8 +22,16 @@ class Entry(Struct, frozen=True):
     failures: list[Remark]
 
 
+class Receipt(Struct, frozen=True):
+    """From the process that wrote an entry, so that the build need not read it all back."""
+
+    entry: Entry
+    stamps: list[Any]
+
+
 class Store:
     def __init__(self, cache: str) -> None:
+        self.cache = cache
         self.entries_folder, self.partial = os.path.join(cache, "store"), os.path.join(cache, "partial")
         self._failed = os.path.join(cache, "failed")
         self._verified_file = os.path.join(cache, "verified")
@@ -35,7 +44,8 @@ class Store:
     def folder(self, key: str) -> str:
         return f"{self.entries_folder}/{key}"
 
-    def put(self, key: str, spec: object, product: Product[Any], replace: bool = False) -> None:
+    def put(self, key: str, spec: object, product: Product[Any], replace: bool = False) -> Receipt | None:
+        """None if another job had the same spec, and was first."""
         record = encode(product.record)
         decode(record, type(product.record))  # a record that breaks its type fails its own task, and not the build
         os.makedirs(partial := f"{self.partial}/{os.urandom(8).hex()}")
@@ -46,14 +56,23 @@ class Store:
             )
             entry = Entry(Raw(encode(spec)), Raw(record), files, private, product.warnings, product.failures)
             _write(f"{partial}/.entry", seal(encode(entry)))
-            os.makedirs(self.entries_folder, exist_ok=True)
+            stamps = [stamp(f"{partial}/{name}") for name in files | private]
+            if not os.path.isdir(self.entries_folder):
+                os.makedirs(self.entries_folder, exist_ok=True)
             if replace:
                 self.drop(key)
             os.rename(partial, self.folder(key))
         except OSError:
             shutil.rmtree(partial, ignore_errors=True)
-            if not os.path.exists(f"{self.folder(key)}/.entry"):  # else another job had the same spec, and was first
+            if not os.path.exists(f"{self.folder(key)}/.entry"):
                 raise
+            return None
+        return Receipt(entry, stamps)
+
+    def take_in(self, key: str, receipt: Receipt | None) -> None:
+        if receipt:
+            self.verified[key], self._checked_more = receipt.stamps, True
+            self._entries[key] = receipt.entry
 
     def start_build(self) -> set[str]:
         """Forgets the last build's failures and leftovers. Returns the keys that are there."""
@@ -82,7 +101,7 @@ class Store:
     def get(self, key: str) -> Entry | None:
         if key in self._entries:
             return self._entries[key]
-        if not os.path.exists(self.folder(key)):
+        if not os.access(self.folder(key), os.F_OK):
             return None
         entry = self.peek(key)
         if entry is not None and self._is_whole(key, entry):
@@ -122,6 +141,12 @@ class Store:
             self.drop(entry.name)
         replace_file(self._verified_file, sealed({key: one for key, one in self.verified.items() if key in keys}))
         return len(unused), size
+
+
+def read_record(folder: str, kind: type[Record]) -> Record:
+    if (body := unsealed(f"{folder}/.entry")) is None:
+        raise Problem("a cached result that it reads has gone since the build began. Build again.")
+    return decode(decode(body, Entry).record, kind)
 
 
 def _write(path: str, content: Content) -> str:

@@ -57,11 +57,16 @@ def _preload(depth: int) -> None:
     next(reached for reached in _preloading() if reached == depth)
 
 
-def _answer(order: Any, answers: Any) -> None:
+def _answer(orders: list[Any], answers: Any) -> None:
+    """Each order needs the one before it, and so shares its failure."""
     from regmill.engine.execute import execute
+    from regmill.stages.protocol import Remark
 
-    answers.write(pickle.dumps(execute(order)))
-    answers.flush()
+    answer = None
+    for order in orders:
+        answer = answer if isinstance(answer, Remark) else execute(order)
+        answers.write(pickle.dumps(answer))
+        answers.flush()
 
 
 def _serve_alone() -> NoReturn:

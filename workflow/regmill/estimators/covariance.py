@@ -105,6 +105,8 @@ def wald(estimate: np.ndarray, covariance: np.ndarray, size: float | None = None
     least = 1e-12 * (np.trace(covariance) if size is None else size)
     if not len(estimate) or not least > 0:
         return np.nan
+    if len(estimate) == 1:
+        return float(estimate[0] ** 2 / covariance[0, 0]) if covariance[0, 0] > least else np.nan
     root, order, rank, _ = scipy.linalg.lapack.dpstrf(covariance, tol=least)
     if rank < len(estimate) or root[0, 0] ** 2 <= least:
         return np.nan

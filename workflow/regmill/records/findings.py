@@ -1,6 +1,7 @@
 """What the appraisal of a model finds and advises, as codes with values."""
 
 from enum import StrEnum, auto
+from functools import cache
 
 from msgspec import Struct
 
@@ -152,6 +153,7 @@ class Appraisal(Struct, frozen=True):
         return [topic for topic in Topic if topic in found]
 
 
+@cache
 def question_of(topic: Topic) -> Question:
     firsts = [Topic.EXACT_FIT, Topic.AUTOCORRELATION, Topic.INFLUENTIAL_ROW, Topic.COLLINEARITY]
     order = list(Topic)

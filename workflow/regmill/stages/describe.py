@@ -1,6 +1,6 @@
 """A model in words: its summary, its verdicts and its slopes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -32,9 +32,9 @@ class Spec(Struct, frozen=True):
 
 
 class Findings(Struct, frozen=True):
-    fit: Fitted
-    diagnosis: Diagnosed
-    full_fit: Fitted | None = None  # with its excluded rows
+    fit: Callable[[], Fitted]
+    diagnosis: Callable[[], Diagnosed]
+    full_fit: Callable[[], Fitted] | None = None  # with its excluded rows
 
 
 def description_of(model: str) -> Task[Spec, Described]:
@@ -64,7 +64,7 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Findings]:
         full_fit=view.key(full) if full else None,
     )
     return Request(
-        spec, lambda: Findings(view.record(fit), view.record(diagnosis), view.record(full) if full else None)
+        spec, lambda: Findings(view.reader(fit), view.reader(diagnosis), view.reader(full) if full else None)
     )
 
 
@@ -79,10 +79,11 @@ def _origins(definitions: dict[str, str], predictors: list[str]) -> dict[str, st
 
 
 def _run(spec: Spec, found: Findings) -> Product[Described]:
-    fit, model = found.fit, spec.model
-    say, appraisal = Wording(fit, spec.labels, spec.decimal), found.diagnosis.appraisal
+    fit, diagnosis, model = found.fit(), found.diagnosis(), spec.model
+    say, appraisal = Wording(fit, spec.labels, spec.decimal), diagnosis.appraisal
     verdicts = verdicts_of(appraisal, say)
-    subject = Subject(model, found.diagnosis, verdicts, found.full_fit, spec.origins, spec.undeclared_time)
+    full_fit = found.full_fit() if found.full_fit else None
+    subject = Subject(model, diagnosis, verdicts, full_fit, spec.origins, spec.undeclared_time)
     sections = summarise_model(subject, say)
     title = model.name + (f" ({model.label})" if model.label != model.name else "")
     numbers = {
@@ -103,4 +104,5 @@ STAGE = Stage(
     request=_request,
     run=_run,
     numbers=lambda view, task: view.record(description_of(task.name)).numbers,
+    follows=True,
 )

@@ -154,7 +154,7 @@ class Model(Defaults):
 
     @property
     def estimator(self) -> str:
-        return choose_estimator(self.family, self.parts)
+        return choose_estimator(self.family, *self.parts)
 
     @property
     def kind(self) -> Kind:

@@ -68,7 +68,7 @@ def _execute(workspace: Workspace, snakefile: Path, targets: list[str], cores: i
                 execution_settings=settings.ExecutionSettings(
                     keep_going=True, lock=False, use_threads=True, keep_metadata=False
                 ),
-                scheduling_settings=settings.SchedulingSettings(scheduler="greedy", subsample=max(cores, 4)),
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy", subsample=max(cores, 2)),
                 scheduler_settings=SchedulerSettings(),
             )
         except Exception as error:

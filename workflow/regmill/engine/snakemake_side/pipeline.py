@@ -20,7 +20,7 @@ from regmill.engine.jobs import memory_needed
 from regmill.engine.lock import holding_lock
 from regmill.engine.manifest import NUMBERS
 from regmill.engine.pool import Pool
-from regmill.engine.publish import files_of, numbers_file
+from regmill.engine.publish import files_of
 from regmill.engine.snakemake_side import insides
 from regmill.engine.snakemake_side.command import CALL
 from regmill.engine.snakemake_side.schedule import Schedule
@@ -208,10 +208,15 @@ class Pipeline:
                 for_terminal("\n".join(problems) or f"there is no result {target}, only {listing(made, 30)}.")
             )
 
+    def make_report(self, output: Any, log: Any) -> None:
+        if self.schedule.only_due and len(self.build.wanted) == len(self.build.ledger.steps):
+            self.build.put_numbers()  # they are all there, and what reads them need not wait for the page
+        self.make(output, log)
+
     def finish(self, log: Any) -> None:
         """A regmill command concludes the build itself, after Snakemake has ended."""
         if self.call:
-            self.build.results.put({NUMBERS: numbers_file(self.build.ledger)})
+            self.build.put_numbers()
             return
         outcome, self._finished = conclude(self.build), True
         failures = [failure["message"] for failure in outcome.failed]

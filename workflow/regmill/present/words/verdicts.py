@@ -8,6 +8,8 @@ from regmill.records.findings import Appraisal, Case, Course, Finding, Grade, Qu
 
 _NEED_TIME = {Remedy.ADD_LAGS, Remedy.DIFFERENCE}
 
+_TOPICS = list(Topic)
+
 
 class Verdict(NamedTuple):
     question: Question
@@ -29,7 +31,7 @@ def verdicts_of(appraisal: Appraisal, say: Wording) -> list[Verdict]:
 
 
 def _rank(one: Finding) -> int:
-    return 0 if one.grade == Grade.FOUND else 1 + list(Topic).index(one.topic)
+    return 0 if one.grade == Grade.FOUND else 1 + _TOPICS.index(one.topic)
 
 
 def _settles(one: Finding) -> bool:

@@ -70,8 +70,7 @@ def _subject(model: DrawnModel, stored: StoredModel, picture: Picture) -> Subjec
     def read(name: str) -> Any:
         if not path:  # one of several models has only its rows' names
             return subject.fit.design.frame[ROW].array
-        values = read_parquet(path, [name])[name]
-        return values.array if name == "row" else values.to_numpy()
+        return read_parquet(path, [name])[name]
 
     subject: Subject = Subject(
         heading=model.heading,

@@ -42,10 +42,15 @@ def _opened(path: str, mode: str = "rb") -> pa.OSFile:
     return pa.OSFile(os.fsencode(path), mode)
 
 
-def read_parquet(path: str, names: list[str]) -> dict[str, pd.Series]:
+def read_parquet(path: str, names: list[str]) -> dict[str, Any]:
     """A column at a time, so that only one is ever held twice."""
     with _opened(path) as opened, pq.ParquetFile(opened, pre_buffer=False) as file:
-        return {name: file.read([name], use_threads=False)[name].to_pandas(use_threads=False) for name in names}
+        return {name: _as_array(file.read([name], use_threads=False)[name]) for name in names}
+
+
+def _as_array(column: pa.ChunkedArray) -> Any:
+    """NumPy's, or for text pandas'. A frame is made of these in a third of the time that Series take."""
+    return column.to_pandas(use_threads=False).array if pa.types.is_string(column.type) else column.to_numpy()
 
 
 def read_dataset(folder: str, names: Iterable[str], file: str = DATA) -> pd.DataFrame:
@@ -96,7 +101,7 @@ def _read_stored(path: str, names: list[str], known: dict[str, None]) -> pd.Data
             wanted[fault_column(name)] = fault_column(wanted[name])
     small = os.path.getsize(path) < _KEPT_IN_MEMORY_BYTES
     columns = _whole(path) if small else read_parquet(path, list(dict.fromkeys(wanted.values())))
-    return pd.DataFrame({name: columns[source].array for name, source in wanted.items()}, copy=False)
+    return pd.DataFrame({name: columns[source] for name, source in wanted.items()}, copy=False)
 
 
 # A path in the store names its content, so these cannot go stale.
@@ -107,5 +112,5 @@ def names_in(path: str) -> dict[str, None]:
 
 
 @lru_cache(maxsize=2)
-def _whole(path: str) -> dict[str, pd.Series]:
+def _whole(path: str) -> dict[str, Any]:
     return read_parquet(path, list(names_in(path)))
