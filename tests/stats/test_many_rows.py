@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats import diagnostic
 
-from regmill.analysis import auxiliary
+from regmill.analysis import auxiliary, collinearity, inference
 from regmill.estimators import absorbed, groups
 from regmill.estimators.absorbed import Effects, shared_effects
 from regmill.present.keys import flatten
@@ -77,3 +77,26 @@ def test_residual_tests_of_many_rows_equal_statsmodels(project):
         "reset": float(diagnostic.linear_reset(fit, 3, use_f=True).fvalue),
     }
     assert {name: tests[name]["statistic"] for name in expected} == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "formula", ["y ~ a + b + C(level)", "y ~ C(level)", "y ~ 0 + C(level) + a", "y ~ a * C(level)"]
+)
+def test_the_short_cuts_for_a_factor_of_many_levels_change_nothing(project, monkeypatch, formula):
+    def numbers():
+        model = project.fit(sample(300).assign(level=np.arange(300) % 20), formula, weights="c")
+        return dict(flatten({key: model[key] for key in ("vif", "condition_number", "anova")}))
+
+    plain = numbers()
+    for module in (collinearity, inference):
+        monkeypatch.setattr(module, "_WIDE", 5)
+    project.forget(".regmill")
+    assert numbers() == pytest.approx(plain, rel=1e-8)
+
+
+@pytest.mark.parametrize("formula", ["y ~ a + b", "y ~ 0 + a + b", "y ~ 0 + g + a"])
+def test_breusch_pagan_always_has_a_constant(project, formula):
+    frame = sample()
+    test, fit = project.fit(frame, formula)["tests"]["breusch_pagan"], smf.ols(formula, frame).fit()
+    second = smf.ols(formula.replace("0 + ", ""), frame.assign(y=fit.resid**2)).fit()
+    assert (test["statistic"], test["df"]) == pytest.approx((len(frame) * second.rsquared, second.df_model))

@@ -76,16 +76,33 @@ def basis_with_constant(fit: Fit) -> int:
     return fit.k + (not (fit.design.formula.intercept and fit.weights is None))
 
 
-def variance_moments(fit: Fit, crossed: bool) -> np.ndarray:
-    """The centred cross products of a constant, the basis, if asked its own cross products, and squared residuals."""
-    size = basis_with_constant(fit)
-    width = size * (size + 1) // 2 if crossed else size
-    gram, mean = np.zeros((width + 1, width + 1)), fit.pearson @ fit.pearson / fit.n
+def _excess(fit: Fit) -> np.ndarray:
+    """The squared residuals, centred and free of their unit."""
+    squares = fit.pearson**2 / fit.dispersion
+    squares -= squares.mean()
+    return squares
+
+
+def variance_on_basis(fit: Fit) -> tuple[float, int, float]:
+    """What the basis and a constant explain of the squared residuals, on how many degrees of freedom, and of what."""
+    q, target = fit.basis.q, _excess(fit)
+    beside = 1 - q @ q.sum(axis=0)  # what the constant adds
+    length, explained = float(beside @ beside), float(np.square(target @ q).sum())
+    if length > 1e-10 * fit.n:
+        return explained + float(beside @ target) ** 2 / length, fit.k, float(target @ target)
+    return explained, fit.k - 1, float(target @ target)
+
+
+def variance_moments(fit: Fit) -> np.ndarray:
+    """The centred cross products of: a constant, the basis, their own products, and last the squared residuals."""
+    size, target = basis_with_constant(fit), _excess(fit)
+    width = size * (size + 1) // 2
+    gram = np.zeros((width + 1, width + 1))
     for rows in _blocks(fit.n, width):
         block, end = np.empty((width + 1, rows.stop - rows.start)), size
-        block[0], block[-1] = 1, (fit.pearson[rows] ** 2 - mean) / fit.dispersion
+        block[0], block[-1] = 1, target[rows]
         np.multiply(fit.basis.q[rows, fit.k + 1 - size :].T, np.sqrt(fit.n), out=block[1:size])
-        for first in range(1, size) if crossed else ():
+        for first in range(1, size):
             np.multiply(block[first], block[first:size], out=block[end : (end := end + size - first)])
         gram += block @ block.T
     return gram - np.outer(gram[0], gram[0]) / fit.n

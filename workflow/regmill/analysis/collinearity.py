@@ -1,5 +1,6 @@
 """How far the predictors repeat one another."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from regmill.estimators.fit import Fit
 
 _MOST_CORRELATED_COLUMNS = 30
 _BLOCK_ROWS = 8192
+_WIDE = 400  # columns, from which a whole decomposition is slow
 
 
 def variance_inflation(fit: Fit) -> dict[str, float]:
@@ -17,6 +19,8 @@ def variance_inflation(fit: Fit) -> dict[str, float]:
     r, t = fit.basis.r[first:], fit.basis.t[:, first:]
     factors = {}
     for term, columns in zip(fit.design.formula.terms, fit.design.term_columns, strict=True):
+        if len(columns) > _WIDE and 2 * len(columns) > fit.k:  # the other columns have the same factor
+            columns = sorted(set(range(first, fit.k)) - set(columns))
         # The determinants of the term's blocks of X'X and of its inverse, without squaring their condition.
         volume = _log_volume(r[:, columns]) + _log_volume(t[columns].T)
         factors[term_key(term)] = float(np.exp(min(2 * volume, 700)))
@@ -42,7 +46,13 @@ def within_shares(fit: Fit) -> dict[str, float]:
 
 def condition_number(fit: Fit) -> float:
     """Belsley's: of the columns scaled to unit length, so that it does not depend on units."""
-    return float(np.linalg.cond(fit.basis.r / np.linalg.norm(fit.basis.r, axis=0)))
+    lengths = np.linalg.norm(fit.basis.r, axis=0)
+    if fit.k <= _WIDE:
+        return float(np.linalg.cond(fit.basis.r / lengths))
+    from scipy.sparse.linalg import svds
+
+    start, both = np.cos(np.arange(fit.k)), (fit.basis.r / lengths, fit.basis.t * lengths[:, None])
+    return math.prod(float(svds(one, 1, v0=start, return_singular_vectors=False)[0]) for one in both)
 
 
 def correlations(fit: Fit) -> dict[str, Any]:

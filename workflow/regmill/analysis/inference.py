@@ -12,6 +12,7 @@ from regmill.estimators.covariance import critical_value, f_test, wald
 from regmill.estimators.fit import Fit
 
 TERM_FIELDS = ("estimate", "se", "statistic", "p", "low", "high")
+_WIDE = 400  # columns
 
 
 def contrast_errors(fit: Fit, contrasts: np.ndarray) -> np.ndarray:
@@ -98,6 +99,10 @@ def _differ_only_in_terms(small: Fit, large: Fit) -> bool:
 def _wald_on_coefficients(fit: Fit, columns: list[int]) -> float:
     if not columns:
         return 0.0
+    if len(columns) > max(_WIDE, fit.k / 2) and np.array_equal(fit.covariance, np.eye(fit.k) * fit.dispersion):
+        # Classical errors are alike in all directions, so it is what the few other columns leave of the estimate.
+        others, estimate = np.linalg.qr(np.delete(fit.basis.r, columns, axis=1))[0], fit.estimate.on_basis
+        return float(np.square(estimate - others @ (estimate @ others)).sum() / (fit.dispersion or np.nan))
     directions = fit.basis.t[columns].T
     return _wald(fit, directions / np.linalg.norm(directions) if len(columns) == 1 else np.linalg.qr(directions)[0])
 

@@ -3,6 +3,7 @@
 statsmodels' cannot restart a lag at each unit of a panel.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from regmill.analysis.auxiliary import Added, added_powers, basis_with_constant, variance_moments
+from regmill.analysis.auxiliary import Added, added_powers, basis_with_constant, variance_moments, variance_on_basis
 from regmill.analysis.shapiro_wilk import FEWEST_ROWS, MOST_ROWS, shapiro_wilk
 from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
@@ -32,17 +33,10 @@ class _Residuals:
         self.fit, self.sequence, design = fit, sequence, fit.design
         alone = (term for term in design.formula.terms if len(term) == 1 and fit.offers(Offer.INFLUENCE))
         self.bendable = [term for term in alone if design.form(term[0]) not in ("level", "basis", "dummy")]
-        self.size = basis_with_constant(fit)
-        self.width = self.size * (self.size + 1) // 2
-        self.can_cross = self.width <= _MOST_CROSS_PRODUCTS and fit.n * self.width**2 <= _AUXILIARY_WORK
 
     @cached_property
     def powers(self) -> Added:
         return added_powers(self.fit, [self.fit.design.values[term[0]] for term in self.bendable])
-
-    @cached_property
-    def moments(self) -> np.ndarray:
-        return variance_moments(self.fit, self.can_cross)
 
     @cached_property
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -107,24 +101,26 @@ def _explained(gram: np.ndarray, products: np.ndarray, negligible: float) -> tup
     return float(((products @ axes[:, real]) ** 2 / variances[real]).sum()), int(real.sum())
 
 
-def _breusch_pagan(fit: Fit, residuals: _Residuals) -> Result:
-    return _variance_regression(fit, residuals.moments, residuals.size)
+def _breusch_pagan(fit: Fit, _: _Residuals) -> Result:
+    return _variance_regression(fit, *variance_on_basis(fit))
 
 
-def _white(fit: Fit, residuals: _Residuals) -> Result:
-    if not residuals.can_cross:
-        raise NotApplicable(f"its {residuals.width:,} squares and cross products are too many")
-    return _variance_regression(fit, residuals.moments, residuals.width)
+def _white(fit: Fit, _: _Residuals) -> Result:
+    width = math.comb(basis_with_constant(fit) + 1, 2)
+    if width > _MOST_CROSS_PRODUCTS or fit.n * width**2 > _AUXILIARY_WORK:
+        raise NotApplicable(f"its {width:,} squares and cross products are too many")
+    moments = variance_moments(fit)
+    explained, df = _explained(moments[:-1, :-1], moments[-1, :-1], 1e-10 * fit.n)
+    return _variance_regression(fit, explained, df, float(moments[-1, -1]))
 
 
-def _variance_regression(fit: Fit, moments: np.ndarray, width: int) -> Result:
-    """n R² of the squared residuals on so many of the first columns."""
-    explained, df = _explained(moments[:width, :width], moments[-1, :width], 1e-10 * fit.n)
+def _variance_regression(fit: Fit, explained: float, df: int, total: float) -> Result:
+    """n R² of the squared residuals."""
     if not df:
         raise NotApplicable("the model has no predictors")
-    if df >= fit.n - 1 or moments[-1, -1] < 1e-20:
+    if df >= fit.n - 1 or total < 1e-20:
         raise NotApplicable("there are too few rows for its auxiliary regression")
-    share = explained / float(moments[-1, -1])
+    share = explained / total
     return _lagrange(fit.n * share, df) | {"df": df, "size": max(share - df / (fit.n - 1), 0.0)}
 
 

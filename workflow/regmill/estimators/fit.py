@@ -319,7 +319,9 @@ class Fit(ABC):
         """Of each row's combination of the coefficients on the basis and, if it goes on, the ancillary parameters."""
         width = directions.shape[1]
         covariance = (self.covariance if covariance is None else covariance)[:width, :width]
-        return np.sqrt(np.einsum("ij,ij->i", directions @ covariance, directions).clip(0))
+        is_diagonal = np.count_nonzero(covariance) == np.count_nonzero(variances := covariance.diagonal())
+        product = directions * variances if is_diagonal else directions @ covariance
+        return np.sqrt(np.einsum("ij,ij->i", product, directions).clip(0))
 
     @cached_property
     def classical_errors(self) -> np.ndarray:
