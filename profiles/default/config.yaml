@@ -6,5 +6,3 @@ rerun-incomplete: true
 keep-going: true
 scheduler: greedy
 scheduler-subsample: 8
-# The usual limit of 100 is there to spare a cluster, which gets regmill's jobs in a few groups anyway.
-max-jobs-per-timespan: 2000/1s

@@ -12,6 +12,7 @@ from regmill.files import digest_or_none
 _SCRIPT = re.compile(r"""[^\s'"=;|&<>()]+\.(?:py|r|do|jl|sh|m|sas|sps|rmd|qmd|sql|awk|pl)\b""", re.IGNORECASE)
 _OTHER_VARIABLE = re.compile(r"(?<!\{)\{(?!\{|input|output|params|wildcards|threads|log|resources)")
 _MOST_JOBS = 10_000
+_USUAL_JOBS_PER_SECOND = 100
 
 
 def force(workflow: Any, files: Iterable[str]) -> None:
@@ -58,6 +59,13 @@ def is_ours(workflow: Any, rule: Any) -> bool:
 def submit_together(workflow: Any, components: dict[str, int]) -> None:
     """As --group-components does, which still has the last word."""
     workflow.group_settings.group_components = components | dict(workflow.group_settings.group_components)
+
+
+def start_jobs_freely(workflow: Any) -> None:
+    """The usual limit on jobs per second is there to spare a cluster, and costs a thread a job. A lower one stays."""
+    limit = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs >= _USUAL_JOBS_PER_SECOND * limit.timespan:
+        workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
 def share_one_process(workflow: Any) -> None:

@@ -31,6 +31,4 @@ def as_call(
     given.snakefile, given.directory = given.snakefile or snakefile, Path(workspace.root)
     given.scheduler_subsample = given.scheduler_subsample or max(given.cores or 0, given.jobs or 0, 4)
     given.config = [*(given.config or []), f"regmill={workspace.config}"]
-    if is_local:  # the limit is there to spare a cluster
-        given.max_jobs_per_timespan = given.max_jobs_per_second = None
     return lambda: bool(args_to_api(given, parser)), reaches_all

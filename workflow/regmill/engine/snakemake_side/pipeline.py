@@ -119,6 +119,7 @@ class Pipeline:
             if not self.workflow.is_main_process:
                 insides.share_one_process(self.workflow)
             elif insides.is_local(self.workflow):
+                insides.start_jobs_freely(self.workflow)
                 given = self.workflow.global_resources.get("mem_mb").value
                 self._memory_limit = given or int(0.9 * psutil.virtual_memory().available / 1e6)
                 self.workflow.register_resource("mem_mb", self._memory_limit)
