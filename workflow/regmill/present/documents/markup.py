@@ -15,6 +15,11 @@ _LOOK_BACK = 40
 _ONE_LINE = 45  # characters of maths on a slide
 _STARTS_PARAGRAPH = re.compile(r"(\n\s*\n|\\(begin\{frame\}|frametitle)[^\n]*\n)\s*\Z")
 _ENDS_PARAGRAPH = re.compile(r"[^\S\n]*\n(?:\s*(?P<last>\\end\{frame\})|\s*\n)")
+_TAKES_AN_ARGUMENT = re.compile(
+    r"""( \\[A-Za-z]+(\*|<[^<>]*>)? | [}\]] | (?<!\\)[_^]\ *
+        | \\([dt]?frac(\ *\{.*\})? | sqrt | text[a-z]* | math[a-z]+ | emph | alert)\ + )\Z""",
+    re.VERBOSE,
+)
 _LONGEST_FRAME_TITLE = 300
 _WHOLE_FRAME, _ABOVE_A_REMARK = 0.8, 0.7  # of the height of a beamer slide
 
@@ -42,6 +47,7 @@ def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
             filled = (latex.escape(sign) if syntax == "latex" and found.context == "prose" else sign) + _filled(
                 fill, syntax, found.context, move
             )
+            filled = _grouped(filled, before, syntax, found.context)
         edits.append(
             (found.start - taken, found.end, filled.replace("\n", "\r\n") if "\r\n" in text[:2000] else filled)
         )
@@ -51,6 +57,14 @@ def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
             parts += [text[position:start], replacement]
             position = end
     return "".join([*parts, text[position:]])
+
+
+def _grouped(filled: str, before: str, syntax: Syntax, context: Context) -> str:
+    """Without the braces that it loses, a command or a power would take only its first digit."""
+    if syntax == "typst":
+        return f"({filled})" if context == "maths" and before.rstrip().endswith(("^", "_", "/")) else filled
+    is_tex = context == "maths" or (syntax == "latex" and context == "prose")
+    return f"{{{filled}}}" if is_tex and _TAKES_AN_ARGUMENT.search(before) else filled
 
 
 def _own_room(text: str, found: Placeholder) -> float | None:

@@ -12,6 +12,7 @@ _BRACES = re.compile(
     r"\{\{(?P<before>(?:[^\S\n]|&nbsp;)*)(?P<content>(?:[\w`]|(?<= )[-+−<*])[^{}]{0,400}?)"
     r"(?P<after>(?:\s|&nbsp;){0,9})(?P<end>\}\}?)"
 )
+_LIKE_A_KEY = re.compile(r"(?:table|figure|equation) .+|[^\W\d][\w.`]+|[\w.` ]+\| ?[^\s\w]*\d*[a-z%]")
 _DISPLAYED = r"\$\$(?s:.){1,5000}?\$\$ | \\\((?s:.){1,2000}?\\\) | \\\[(?s:.){1,5000}?\\\]"
 _ENVIRONMENT = r"\\begin\{(?P<environment>%s\*?)\}(?s:.){1,9000}?\\end\{(?P=environment)\}"
 _DELIMITED = _DISPLAYED + " | " + _ENVIRONMENT % r"\w+"
@@ -68,7 +69,8 @@ def find_placeholders(text: str, syntax: Syntax) -> Iterator[Placeholder]:
         if context == "comment" or not (well_formed or context in ("prose", "maths")):
             continue
         if well_formed:
-            certain = context not in ("code", "script") and not (is_argument and syntax == "latex")
+            may_be_own = is_argument and syntax == "latex" and not _LIKE_A_KEY.fullmatch(content)
+            certain = context not in ("code", "script") and not may_be_own
         elif (is_argument and "." not in content) or not (found["before"] or found["end"] == "}}"):
             continue  # as in \frac{{a}}{b} and {{a}^2}
         else:
