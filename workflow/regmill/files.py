@@ -33,11 +33,16 @@ def file_checksum(path: str) -> str:
         return digest.hexdigest()
 
 
-def file_sha256(path: str) -> str:
-    with open(path, "rb") as file:
+def file_digests(path: str) -> tuple[str, str]:
+    """Its SHA-256 and its checksum, of one reading."""
+    with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
             raise Problem(f"{path} is larger than {limits.FILE_BYTES:,} bytes. Save only what you need.")
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        strong, quick = hashlib.sha256(), xxhash.xxh3_128()
+        while block := file.read(1 << 18):
+            strong.update(block)
+            quick.update(block)
+        return strong.hexdigest(), quick.hexdigest()
 
 
 def digest_or_none(path: str) -> str | None:

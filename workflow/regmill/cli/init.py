@@ -71,7 +71,7 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     from regmill.data.dataset import typed_table
     from regmill.data.options import Reading
     from regmill.data.readers import read_file
-    from regmill.files import UserFile, file_sha256
+    from regmill.files import UserFile, file_digests
     from regmill.present.first_config import first_project
 
     if (root / DEFAULT_CONFIG).exists():
@@ -83,7 +83,7 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     inside = file.resolve().is_relative_to(root.resolve())
     path = Path(os.path.relpath(file.resolve(), root.resolve())).as_posix() if inside else f"data/{file.name}"
     try:
-        content = UserFile(str(file), str(file), file_sha256(str(file))).read()
+        content = UserFile(str(file), str(file), file_digests(str(file))[0]).read()
         source = read_file(io.BytesIO(content), file.name, Reading())
         config, deck = first_project(path, source.reading, typed_table(source, Reading()))
     except Problem as problem:

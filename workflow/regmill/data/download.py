@@ -12,7 +12,7 @@ from pathlib import Path
 
 from regmill.data.archives import unpack
 from regmill.data.source import require_small
-from regmill.files import file_sha256
+from regmill.files import file_digests
 from regmill.privacy import public_address
 from regmill.problems import Problem
 
@@ -32,7 +32,7 @@ def download(url: str, sha256: str, folder: str) -> str:
 def _fetch(sha256: str, url: str, path: str, _: object) -> None:
     address = public_address(url)
     encoded = _save(url, path)
-    if (found := file_sha256(path)) != sha256 and encoded:
+    if (found := file_digests(path)[0]) != sha256 and encoded:
         # A server that calls its answer gzip-encoded may have compressed a file, or be sending one that is a .gz.
         content = unpack(io.BytesIO(Path(path).read_bytes()), "", None)[0].getvalue()
         if (inner := hashlib.sha256(content).hexdigest()) == sha256 or not address.endswith(".gz"):

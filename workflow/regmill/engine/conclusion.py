@@ -68,6 +68,7 @@ def _record(build: Build, ledger: Ledger, published: dict[str, list[Any]], warni
         code=code_digest(),
         versions=ledger.versions,
         sources=ledger.snapshot.digests,
+        checksums=ledger.snapshot.checksums,
         rule_files=build.own_rules.files_read(),
         unusable=ledger.snapshot.unusable,
         made=build.own_rules.sources_made(),

@@ -8,7 +8,7 @@ from regmill import limits
 from regmill.config.load import Project, load_project
 from regmill.config.text import decode
 from regmill.engine.workspace import Workspace
-from regmill.files import UserFile, digest_or_none, file_sha256, stamp
+from regmill.files import UserFile, digest_or_none, file_digests, stamp
 from regmill.problems import Problem, UsageError, suggest
 from regmill.stages.protocol import NotReady
 
@@ -17,6 +17,7 @@ class Snapshot:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.digests: dict[str, str | None] = {}
+        self.checksums: dict[str, str] = {}  # of the content with each digest
         self.stamps: dict[str, list[int] | None] = {}
         self.awaited: set[str] = set()  # a user's rule has yet to make these
         self.unusable: dict[str, str] = {}  # with the reason
@@ -34,7 +35,8 @@ class Snapshot:
         stamped, digest = stamp(location := self.workspace.path(path)), None
         self.unusable.pop(path, None)
         try:
-            digest = file_sha256(location)
+            digest, checksum = file_digests(location)
+            self.checksums[digest] = checksum
         except FileNotFoundError:
             folder = Path(location).parent
             names = sorted(os.listdir(folder)) if folder.is_dir() else []

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from regmill.engine.versions import code_digest, versions_of
 from regmill.engine.workspace import Workspace
-from regmill.files import digest_or_none, read_sealed, replace_file, sealed, stamp
+from regmill.files import digest_or_none, file_checksum, read_sealed, replace_file, sealed, stamp
 
 
 class State(NamedTuple):
@@ -15,6 +15,7 @@ class State(NamedTuple):
     code: str
     versions: dict[str, str]
     sources: dict[str, str | None]  # the user's files, and those that would matter if they were there
+    checksums: dict[str, str]  # for a digest, one of the same content that takes a tenth of the time
     rule_files: dict[str, str | None]  # the Snakefiles, and all that the user's rules read and make
     unusable: dict[str, str]  # the sources that could not be read or made, and why
     made: list[str]  # the sources that those rules make
@@ -45,12 +46,22 @@ def unchanged(workspace: Workspace, digests: dict[str, str | None]) -> bool:
     return all(digest_or_none(workspace.path(path)) == digest for path, digest in digests.items())
 
 
+def _is_as_read(location: str, digest: str | None, checksums: dict[str, str]) -> bool:
+    if digest not in checksums:
+        return digest_or_none(location) == digest
+    try:
+        return file_checksum(location) == checksums[digest]
+    except OSError:
+        return False
+
+
 def is_current(workspace: Workspace, state: State) -> bool:
     """Users' files are compared by content, every time; results, by the stamps that they were published with."""
     if not state.complete or state.code != code_digest() or state.versions != versions_of(state.versions):
         return False
     results = workspace.path(state.results)
-    return unchanged(workspace, state.sources | state.rule_files) and all(
+    files = (state.sources | state.rule_files).items()
+    return all(_is_as_read(workspace.path(path), digest, state.checksums) for path, digest in files) and all(
         stamp(f"{results}/{path}") == known[1:] for path, known in state.published.items()
     )
 
