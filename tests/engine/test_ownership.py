@@ -61,6 +61,12 @@ def test_an_edited_result_is_kept_whether_it_is_made_again_or_goes(built, lost):
     built.forget(*lost)
     assert built.compute().read(path) == table and ".regmill/edited" in built.warnings
     assert holding(built, WORK) == [f".regmill/edited/{path}"]
+    for edit in ("a second edit", WORK):
+        built.write(path, edit)
+        built.compute()
+    kept = {file.name: file.read_text() for file in (built.root / ".regmill/edited").rglob("*.tex")}
+    assert kept == {"table.tex": built.read(f".regmill/edited/{path}"), "table.2.tex": "a second edit"}
+    assert holding(built, WORK) == [f".regmill/edited/{path}"]
     built.write(path, WORK)
     built.configure(models=SECTIONS["models"])
     for _ in range(2):

@@ -1,7 +1,9 @@
 """A folder of results. Nothing in it is written over or deleted unless regmill can show that it wrote it."""
 
 import contextlib
+import filecmp
 import glob
+import itertools
 import os
 import shutil
 from collections import defaultdict
@@ -77,7 +79,8 @@ class ResultsFolder:
             return False
         copy = Path(self.workspace.cache("edited", self.name, path))
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(location, copy)
+        names = itertools.chain([copy], (copy.with_stem(f"{copy.stem}.{number}") for number in itertools.count(2)))
+        shutil.copyfile(location, next(one for one in names if not one.exists() or filecmp.cmp(location, one, False)))
         self.set_aside.add(path)
         return True
 
