@@ -19,6 +19,7 @@ from regmill.stages.numbers import Numbers
 
 # How a source writes what a filled copy writes in its own way.
 _SPELLINGS = {"\\%": "%", "{,}": ",", "\\,": "\u202f", "$-$": "-", "&minus;": "−", "\u00a0": "\u202f", " ": "\u202f"}
+_POWER_OF_TEN = re.compile(r"\s?\\?times\s?10\^[{(]?([-−]?\d+)[})]?")
 
 
 class Adopted(NamedTuple):
@@ -62,6 +63,7 @@ def adopt(content: bytes, path: str, numbers: Numbers) -> tuple[list[Adopted], C
 def _placeholder(one: Match, numbers: Numbers) -> str:
     typed, (_, key, reading), config = one.sighting.typed, one.candidates[0], numbers.config
     wanted = re.sub("|".join(map(re.escape, _SPELLINGS)), lambda found: _SPELLINGS[found[0]], typed.text)
+    wanted = _POWER_OF_TEN.sub(lambda found: f"e{int(found[1].replace('−', '-')):+03d}", wanted)
     wanted = f"-{wanted}" if reading == "subtracted" else wanted
     format = typed.format.replace(".0f", "d") if isinstance(key.value, int) else typed.format
     if format_value(key.value, format, config.decimal) != wanted:
