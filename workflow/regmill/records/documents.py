@@ -8,6 +8,7 @@ from regmill.records.outline import Outline
 from regmill.records.plotted import Plotted
 
 Kind = Literal["number", "table", "figure", "equation"]
+Hazard = Literal["", "base", "index", "operand"]  # where a number that is looked up stands: see look_ups.py
 
 
 class Use(Struct, frozen=True):
@@ -20,11 +21,13 @@ class Use(Struct, frozen=True):
     well_formed: bool = True
     looked_up: bool = False  # by the source itself, from the exported numbers
     needs_copy: bool = True  # the source, compiled as it is, would not show it
+    hazard: Hazard = ""
 
 
 class Scanned(Struct, frozen=True):
     uses: list[Use]
     outline: Outline
+    chapters: list[tuple[str, str]] = []  # each source that it includes, as it is written, and the place
 
 
 class Figure(Struct, frozen=True):

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from regmill.files import UserFile
 from regmill.present.documents.document import fill_document, syntax_of
 from regmill.present.documents.fills import Fill, Picture
 from regmill.present.documents.links import Move
+from regmill.present.documents.look_ups import misreading
 from regmill.present.documents.templates import with_values
 from regmill.present.equation import Equation
 from regmill.present.keys import SECTIONS, UnknownKey
@@ -23,6 +25,7 @@ from regmill.present.number_text import format_value
 from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
 from regmill.records.documents import Nothing, Use
+from regmill.stages.chapters import copied_chapters, unlisted_chapters
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import OFFICE, AnyTask, NotReady, Product, Remark, Request, Stage, Step, Steps, Task, View
 from regmill.stages.scan import how_to_write, scan_of, suffix_of
@@ -61,6 +64,7 @@ class Spec(Struct, frozen=True):
     copied: bool
     beyond_quarto: list[str]  # the places of variables that only the copy can show
     values: dict[str, str]  # of a template's variables
+    decimal: str
 
 
 class Files(Struct, frozen=True):
@@ -74,9 +78,12 @@ def rendering_of(path: str) -> Task[Spec, Nothing]:
 
 def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
     results = frozenset(task for task in earlier if task.section != "documents")
+    sources = [path for path in project.config.documents if suffix_of(path) not in FILLED_DOCUMENTS]
+    with_chapters = results | frozenset(map(scan_of, sources))
     for path in project.config.documents:
         scan, folder = earlier[scan_of(path)], posixpath.dirname(f"documents/{path}")
-        yield Step(rendering_of(path), scan.at, scan.target, folder, frozenset({scan.task}), results, scan.sources)
+        after = results if suffix_of(path) in FILLED_DOCUMENTS else with_chapters
+        yield Step(rendering_of(path), scan.at, scan.target, folder, frozenset({scan.task}), after, scan.sources)
 
 
 def _request(view: View, task: AnyTask) -> Request[Spec, Files]:
@@ -95,6 +102,11 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Files]:
             shown[use.text] = found
             filled += [use] if use.needs_copy else []
             mistakes += [] if use.well_formed else [how_to_write(template.path, use)]
+            if isinstance(found, ShownNumber) and (
+                wrong := misreading(use.hazard, use.key, found.text, config.decimal)
+            ):
+                mistakes.append(f"{template.path}{use.place}: {wrong}")
+    mistakes += unlisted_chapters(view, task.name)
     if mistakes:
         raise Problem("\n".join(["the document cannot be filled in.", *dict.fromkeys(mistakes)]))
     if waiting:
@@ -102,9 +114,18 @@ def _request(view: View, task: AnyTask) -> Request[Spec, Files]:
     file = view.source(template.path)
     always = [path for path in config.documents if suffix_of(path) in FILLED_DOCUMENTS]
     beyond = [use.place for use in filled if use.looked_up] if all(use.looked_up for use in filled) else []
-    copied = task.name in always or bool(filled or template.values)
-    spec = Spec(file.sha256, task.name, shown, config.results, always, copied, beyond, template.values)
+    chapters = copied_chapters(view, task.name, partial(_is_filled, numbers))
+    copied, moving = task.name in always or bool(filled or template.values or chapters), [*always, *chapters]
+    spec = Spec(file.sha256, task.name, shown, config.results, moving, copied, beyond, template.values, config.decimal)
     return Request(spec, lambda: Files(file, figures))
+
+
+def _is_filled(numbers: Numbers, use: Use) -> bool:
+    try:
+        shown_by(use, numbers, {})
+    except (NotReady, Problem) as trouble:
+        return not (isinstance(trouble, UnknownKey) and (use.optional or use.looked_up))
+    return True
 
 
 def _is_the_documents_own(view: View, path: str, use: Use) -> bool:
@@ -145,7 +166,7 @@ def _run(spec: Spec, files: Files) -> Product[Nothing]:
         return Product(Nothing())
     fills = {text: _fill(shown, files.figures.get(text, "")) for text, shown in spec.shown.items()}
     content = with_values(files.document.read(), syntax_of(spec.path), spec.values)
-    filled = fill_document(content, fills, Move(spec.path, spec.results, spec.documents))
+    filled = fill_document(content, fills, Move(spec.path, spec.results, spec.documents), spec.decimal)
     warnings = [
         Remark(
             f"{spec.path}{place}: Quarto fills no variable inside maths, or past a name that is all digits. "

@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from regmill.config.load import Project
 from regmill.config.references import FILLED_DOCUMENTS
+from regmill.config.text import decode
 from regmill.files import UserFile
 from regmill.present.documents.document import find_uses, syntax_of
+from regmill.present.documents.links import chapters_in
 from regmill.present.documents.templates import with_values
 from regmill.present.reading.outline import outline_of
 from regmill.problems import Problem
@@ -52,7 +54,8 @@ def _run(spec: Spec, file: UserFile) -> Product[Scanned]:
     uses = find_uses(content, syntax)
     if slips := [how_to_write(file.path, use) for use in uses if not (use.well_formed or use.optional)]:
         raise Problem("\n".join(["a placeholder needs two braces on each side, with a space inside them.", *slips]))
-    return Product(Scanned(uses, outline_of(content, file.path)))
+    chapters = [] if syntax == "office" else chapters_in(decode(content), syntax)
+    return Product(Scanned(uses, outline_of(content, file.path), chapters))
 
 
 STAGE = Stage(

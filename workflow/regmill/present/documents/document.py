@@ -5,12 +5,14 @@ import posixpath
 from regmill.config.text import decode
 from regmill.present.documents.fills import Fills, Picture
 from regmill.present.documents.links import Move
+from regmill.present.documents.look_ups import hazard_of
 from regmill.present.documents.markup import fill_markup
+from regmill.present.documents.operands import operand_finder
 from regmill.present.documents.placeholders import Placeholder, Syntax, find_look_ups, find_placeholders, line_finder
 from regmill.present.formats.office_zip import unzip, zip_parts
 from regmill.present.tables.neutral import Table
 from regmill.problems import Problem
-from regmill.records.documents import Kind, Use
+from regmill.records.documents import Hazard, Kind, Use
 
 SYNTAXES: dict[str, Syntax] = {
     ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".qmd": "quarto", ".tex": "latex",
@@ -30,10 +32,11 @@ def find_uses(content: bytes, syntax: Syntax) -> list[Use]:
         return [_use(one, place, syntax) for one, place in scan_office(unzip(content))]
     line_of = line_finder(text := decode(content))
     found = sorted([*find_placeholders(text, syntax), *find_look_ups(text, syntax)])
-    return [_use(one, f":{line_of(one.start)}", syntax) for one in found]
+    is_operand = operand_finder(text, syntax)
+    return [_use(one, f":{line_of(one.start)}", syntax, hazard_of(text, one, syntax, is_operand)) for one in found]
 
 
-def _use(found: Placeholder, place: str, syntax: Syntax) -> Use:
+def _use(found: Placeholder, place: str, syntax: Syntax, hazard: Hazard = "") -> Use:
     words, _, format = (part.strip() for part in found.content.partition("|"))
     first, _, rest = words.partition(" ")
     kind, key = (_KINDS[first], rest) if first in _KINDS and rest else ("number", words)
@@ -48,13 +51,14 @@ def _use(found: Placeholder, place: str, syntax: Syntax) -> Use:
         found.well_formed,
         found.looked_up,
         not found.looked_up or beyond_quarto,
+        hazard,
     )
 
 
-def fill_document(content: bytes, fills: Fills, move: Move) -> bytes:
+def fill_document(content: bytes, fills: Fills, move: Move, decimal: str) -> bytes:
     if (syntax := syntax_of(move.source)) == "office":
         return _fill_office(content, fills, move)
-    text = fill_markup(decode(content), syntax, fills, move)
+    text = fill_markup(decode(content), syntax, fills, move, decimal)
     # The mark overrules a page's own charset, which may name the encoding of its source.
     return text.encode("utf-8-sig" if syntax == "html" and not text.isascii() else "utf-8")
 

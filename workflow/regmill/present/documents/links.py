@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from regmill.present.documents.placeholders import Syntax, context_finder
+from regmill.present.documents.placeholders import Syntax, context_finder, line_finder
 
 _ATTRIBUTES = "src|href|poster|data-src|data-background(?:-image|-video|-iframe)?|background-image|data-markdown"
 _VALUE = r"""\s*=\s*["']?(?P<link>(?<=["'])[^"'\n]+|[^"'\s>}]+)"""
@@ -47,6 +47,11 @@ _PLACES: dict[Syntax, list[tuple[str, str]]] = {
     "latex": _LATEX,
     "typst": _TYPST,
 }
+_CHAPTERS: dict[Syntax, str] = {
+    "latex": r"\\(?:input|include|subfile)\s*\{(?P<link>[^{}\\#]+)\}",
+    "typst": r'\b(?:include|import)\s+"(?P<link>[^"@\n]+)"',
+    "quarto": r"""\{\{<\s*include\s+["']?(?P<link>[^\s"'>]+)""",
+}
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#?\\]|\{|$")
 
 
@@ -67,9 +72,18 @@ class Move:
     def relink(self, link: str, is_address: bool = True) -> str:
         folder = posixpath.dirname(self.source)
         target = posixpath.normpath(posixpath.join(folder, unquote(re.split("[#?]", link)[0])))
+        if not is_address and link.startswith("/") and link[1:] in self.rendered:  # from the project's folder
+            return f"/{self.results}/documents{link}"
         if _NOT_RELATIVE.match(link) or target in self.rendered:
             return link
         return f"{quote(self.to(folder)) if is_address else self.to(folder)}/{link.removeprefix('./')}"
+
+
+def chapters_in(text: str, syntax: Syntax) -> list[tuple[str, str]]:
+    if not (included := list(re.finditer(_CHAPTERS[syntax], text)) if syntax in _CHAPTERS else []):
+        return []
+    context_at, line_of = context_finder(text, syntax), line_finder(text)
+    return [(one["link"].strip(), f":{line_of(one.start())}") for one in included if context_at(one.start()) == "prose"]
 
 
 def link_edits(text: str, syntax: Syntax, move: Move) -> list[tuple[int, int, str]]:
@@ -84,7 +98,8 @@ def link_edits(text: str, syntax: Syntax, move: Move) -> list[tuple[int, int, st
         if found["link"]
     ]
     if syntax == "latex":  # on the line of \documentclass, so that every line keeps its number
-        folders = "".join(f"{{{move.to(one)}/}}" for one in dict.fromkeys([posixpath.dirname(move.source), ""]))
+        searched = [f"{move.results}/documents", posixpath.dirname(move.source), ""]  # filled chapters come first
+        folders = "".join(f"{{{move.to(one)}/}}" for one in dict.fromkeys(searched))
         path = rf"\makeatletter\def\input@path{{{folders}}}\makeatother"
         edits += [(found.start(), found.start(), path) for found in re.finditer(r"\\documentclass\b", text)]
     return [edit for edit in edits if context_at(edit[0]) in ("prose", "script")]

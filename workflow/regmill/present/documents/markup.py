@@ -3,9 +3,11 @@
 import re
 from urllib.parse import quote
 
-from regmill.present.documents.fills import Fill, Fills, Picture, fold_sign
+from regmill.present.documents.fills import Fills, Picture
 from regmill.present.documents.links import Move, link_edits
+from regmill.present.documents.operands import bare, operand_finder
 from regmill.present.documents.placeholders import Context, Placeholder, Syntax, find_look_ups, find_placeholders
+from regmill.present.documents.signs import fit_in, is_argument
 from regmill.present.equation import Equation
 from regmill.present.formats import html, latex, markdown, plain, typst
 from regmill.present.number_text import NUMBER
@@ -15,39 +17,35 @@ _LOOK_BACK = 40
 _ONE_LINE = 45  # characters of maths on a slide
 _STARTS_PARAGRAPH = re.compile(r"(\n\s*\n|\\(begin\{frame\}|frametitle)[^\n]*\n)\s*\Z")
 _ENDS_PARAGRAPH = re.compile(r"[^\S\n]*\n(?:\s*(?P<last>\\end\{frame\})|\s*\n)")
-_TAKES_AN_ARGUMENT = re.compile(
-    r"""( \\[A-Za-z]+(\*|<[^<>]*>)? | [}\]] | (?<!\\)[_^]\ *
-        | \\([dt]?frac(\ *\{.*\})? | sqrt | text[a-z]* | math[a-z]+ | emph | alert)\ + )\Z""",
-    re.VERBOSE,
-)
 _LONGEST_FRAME_TITLE = 300
 _WHOLE_FRAME, _ABOVE_A_REMARK = 0.8, 0.7  # of the height of a beamer slide
 
 
-def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
+def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move, decimal: str) -> str:
     edits, places = link_edits(text, syntax, move), list(find_placeholders(text, syntax))
     if syntax == "quarto":  # which fills a variable neither in maths nor past a name that is all digits
         places += find_look_ups(text, syntax)
     for_beamer, for_reveal = syntax == "quarto" or "beamer" in text, syntax == "quarto" and "revealjs" in text
+    is_operand = operand_finder(text, syntax)
     for found in places:
         if not found.well_formed or (fill := fills.get(found.content)) is None:
             continue
-        before, taken, sign = text[max(found.start - _LOOK_BACK, 0) : found.start], 0, ""
-        if isinstance(fill, str) and found.context in ("prose", "maths"):
-            taken, sign, fill = fold_sign(before, fill, found.context == "maths")
-        if isinstance(fill, Table) and syntax in ("markdown", "quarto") and found.context != "code":
+        before, taken = text[max(found.start - _LOOK_BACK, 0) : found.start], 0
+        if isinstance(fill, str) and NUMBER.fullmatch(fill) and is_operand(found):
+            filled = bare(fill, decimal).replace("%", "\\%" if syntax == "latex" else "%")
+            filled = filled if syntax == "typst" else _grouped(filled, before, syntax, found.context)
+        elif isinstance(fill, str):
+            taken, filled = _number(text, found, fill, syntax)
+        elif isinstance(fill, Table) and syntax in ("markdown", "quarto") and found.context != "code":
             table = (markdown.for_beamer if for_beamer else markdown.render)(fill).rstrip()
             table = markdown.for_reveal_or_else(fill, table) if for_reveal else table
             filled = _as_block(table, before[-4:], text[found.end : found.end + 4])
-        elif syntax == "latex" and for_beamer and not isinstance(fill, str) and (height := _own_room(text, found)):
+        elif syntax == "latex" and for_beamer and (height := _own_room(text, found)):
             filled = _on_a_frame(fill, height, move)
         elif isinstance(fill, Picture) and for_reveal and not text.startswith("{", found.end):
             filled = _picture(fill, syntax, move) + '{fig-align="center"}'
         else:
-            filled = (latex.escape(sign) if syntax == "latex" and found.context == "prose" else sign) + _filled(
-                fill, syntax, found.context, move
-            )
-            filled = _grouped(filled, before, syntax, found.context)
+            filled = _grouped(_filled(fill, syntax, found.context, move), before, syntax, found.context)
         edits.append(
             (found.start - taken, found.end, filled.replace("\n", "\r\n") if "\r\n" in text[:2000] else filled)
         )
@@ -59,12 +57,28 @@ def fill_markup(text: str, syntax: Syntax, fills: Fills, move: Move) -> str:
     return "".join([*parts, text[position:]])
 
 
+def _number(text: str, found: Placeholder, value: str, syntax: Syntax) -> tuple[int, str]:
+    """How much of the text before it goes, and what comes instead."""
+    before, after = text[max(found.start - _LOOK_BACK, 0) : found.start], text[found.end : found.end + _LOOK_BACK]
+    in_maths = found.context == "maths"
+    if found.context not in ("prose", "maths"):
+        return 0, _value(value, syntax, found.context)
+    if syntax == "typst" and in_maths and before.rpartition("$")[2].count('"') % 2:
+        return 0, typst.value(value)[1:-1]
+    fitting = fit_in(before, value, after, in_maths)
+    filled = _value(fitting.value, syntax, found.context)
+    filled = f"({filled})" if fitting.bracketed else filled
+    instead = fitting.instead.replace("−", latex.escape("−")) if syntax == "latex" else fitting.instead
+    return fitting.taken, instead + _grouped(filled, before, syntax, found.context)
+
+
 def _grouped(filled: str, before: str, syntax: Syntax, context: Context) -> str:
-    """Without the braces that it loses, a command or a power would take only its first digit."""
+    """The placeholder's braces may have held an argument together."""
     if syntax == "typst":
-        return f"({filled})" if context == "maths" and before.rstrip().endswith(("^", "_", "/")) else filled
+        is_loose = context == "maths" and before.rstrip().endswith(("^", "_", "/")) and not filled.startswith("(")
+        return f"({filled})" if is_loose else filled
     is_tex = context == "maths" or (syntax == "latex" and context == "prose")
-    return f"{{{filled}}}" if is_tex and _TAKES_AN_ARGUMENT.search(before) else filled
+    return f"{{{filled}}}" if is_tex and is_argument(before) else filled
 
 
 def _own_room(text: str, found: Placeholder) -> float | None:
@@ -91,7 +105,7 @@ def _graphic(picture: Picture, height: float, move: Move) -> str:
     return rf"\includegraphics[{room}]{{{move.from_source(f'{move.results}/{picture.file}')}}}"
 
 
-def _filled(fill: Fill, syntax: Syntax, context: Context, move: Move) -> str:
+def _filled(fill: Table | Picture | Equation, syntax: Syntax, context: Context, move: Move) -> str:
     match fill:
         case Equation():
             return _equation(fill, syntax, context)
@@ -99,9 +113,7 @@ def _filled(fill: Fill, syntax: Syntax, context: Context, move: Move) -> str:
             return _picture(fill, syntax, move)
         case Table() if context == "code" and syntax != "html":
             return plain.render(fill).replace("`", "'").replace("\\", "/").rstrip()
-        case Table():
-            return {"latex": latex.render, "typst": typst.render}.get(syntax, html.render)(fill).rstrip()
-    return _value(fill, syntax, context)
+    return {"latex": latex.render, "typst": typst.render}.get(syntax, html.render)(fill).rstrip()
 
 
 def _value(text: str, syntax: Syntax, context: Context) -> str:

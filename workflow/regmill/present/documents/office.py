@@ -8,9 +8,10 @@ from typing import Any
 
 from lxml import etree
 
-from regmill.present.documents.fills import Fills, Picture, fold_sign
+from regmill.present.documents.fills import Fills, Picture
 from regmill.present.documents.links import Move
 from regmill.present.documents.placeholders import Placeholder, find_placeholders
+from regmill.present.documents.signs import fit_in
 from regmill.present.equation import Equation
 from regmill.present.formats import plain
 from regmill.present.formats.office_zip import unzip, zip_parts
@@ -65,10 +66,10 @@ def _with_numbers(root: Any, fills: Fills) -> bytes:
             if isinstance(fill, Equation):
                 replace_text(nodes, found.start, found.end, fill.as_text())
             elif isinstance(fill, str):
-                taken, sign, value = fold_sign(text[: found.start], fill, in_maths=False)
-                replace_text(nodes, found.start, found.end, plain.escape(value))
+                value, taken, instead, bracketed = fit_in(text[: found.start], fill, text[found.end :], in_maths=False)
+                replace_text(nodes, found.start, found.end, plain.escape(f"({value})" if bracketed else value))
                 if taken:
-                    replace_text(nodes, found.start - taken, found.start - taken + 1, sign[0])
+                    replace_text(nodes, found.start - taken, found.start, instead)
     return serialise(root)
 
 
