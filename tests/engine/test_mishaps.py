@@ -121,3 +121,10 @@ def test_a_fit_that_fails_leaves_its_worker_in_step_for_the_next_models(project)
     assert sum(one["stage"] == "diagnose" for one in said["ran"]) == 2
     built = project.numbers["models"]
     assert [list(built[name]["vif"]) for name in ("m", "alike", "n")] == [["a"], ["a"], ["b"]]
+
+
+def test_a_model_is_diagnosed_though_it_cannot_be_fitted_with_its_excluded_rows(project):
+    model = {"formula": "y ~ log(a)", "exclude": [{"where": "a < 0", "reason": "a code for a gap"}]}
+    project.configure(sample().assign(a=lambda frame: frame.a.mask(frame.index == 3, -9)), models={"m": model})
+    project.run("build", status=1)
+    assert project.number("models.m.tests.reset.p") > 0

@@ -71,14 +71,16 @@ class Ledger:
 
     def orders_after(self, first: AnyTask, later: Iterable[AnyTask]) -> list[Order]:
         """For the next tasks that a worker can go on with. It would idle while each answer is turned into an order."""
-        orders, sent = [], {first}
+        orders, sent = [], [first]
         with contextlib.suppress(NotReady, Problem):  # its own turn tells of that
             for task in later:
-                is_ready = STAGES[task.stage].follows and all(map(self.is_done, self.steps[task].needs - sent))
+                needs = self.steps[task].needs
+                is_next = STAGES[task.stage].follows and sent[-1] in needs  # so that it is right to share a failure
+                is_ready = is_next and all(map(self.is_done, needs.difference(sent)))
                 if not is_ready or self.store.get(self.key(task)):
                     break
                 orders.append(self.order(task))
-                sent.add(task)
+                sent.append(task)
         return orders
 
     def _resolve(self, task: AnyTask) -> _Resolved:
