@@ -117,6 +117,14 @@ def test_signs_and_spellings(small, numbers):
     assert filled(small, "d.md", copy()).decode() == text
 
 
+def test_a_power_of_ten_is_adopted_in_maths(small, numbers):
+    digits, power = f"{numbers.value('models.m.terms.a.p'):.2e}".split("e")
+    typed = rf"The slope of a has $p = {digits}\times10^{{{int(power)}}}$."
+    found, copy = adopt(typed.encode(), "d.tex", numbers)
+    assert found[0].placeholder == "{{ models.m.terms.a.p | .2e }}"
+    assert filled(small, "d.tex", copy()).decode() == typed
+
+
 def test_a_decimal_comma(project):
     with project.configure(sample(), **SECTIONS, decimal=",").compute().view() as view:
         numbers = Numbers.of(view)
