@@ -45,7 +45,7 @@ def seconds(command: list[str], project: Path) -> float:
     return math.inf if done.returncode else time.perf_counter() - start
 
 
-def measure(name: str, draw: random.Random) -> tuple[float, float]:
+def measure(name: str, draw: random.Random, floor: bool) -> tuple[float, float]:
     rows, count, outcome, tail, options, _ = WORKLOADS[name]
     formulas = [f"{outcome} ~ {' + '.join(['x0', *draw.sample(XS[1:], 4)])}{tail}" for _ in range(count)]
     with tempfile.TemporaryDirectory() as folder:
@@ -58,6 +58,8 @@ def measure(name: str, draw: random.Random) -> tuple[float, float]:
         peer = seconds([os.environ.get("RSCRIPT", "Rscript"), str(PEER), name, *formulas], project)
         if peer == math.inf:
             sys.exit("the R peer failed: docs/performance.md lists its packages")
+        if floor:
+            return peer, seconds([sys.executable, str(PEER.with_name("floor.py"))], project)
         ours = seconds([str(Path(os.environ.get("VENV", ".venv")).resolve() / "bin/regmill"), "build"], project)
         if ours < math.inf:
             fitted = json.loads((project / "results/numbers.json").read_text())["models"]
@@ -71,9 +73,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--floor", action="store_true", help="time the absorbed workload's reading and writing alone")
     args, short = parser.parse_args(), []
+    if args.floor:
+        peer, least = measure("absorbed", random.Random(args.seed), floor=True)
+        print(f"absorbed      R {peer:6.2f} s  without any statistics {least:6.2f} s")
+        return 0
     for name in args.workloads:
-        (peer, ours), goal = measure(name, random.Random(args.seed)), WORKLOADS[name][-1]
+        (peer, ours), goal = measure(name, random.Random(args.seed), floor=False), WORKLOADS[name][-1]
         result = "failed" if ours == math.inf else f"{ours:6.2f} s  {peer / ours:.2f}x"
         print(f"{name:13} R {peer:6.2f} s  regmill {result} (goal {goal}x)", flush=True)
         if peer / ours < goal:
