@@ -29,6 +29,7 @@ _COMMANDS = {
 
 def run() -> None:
     gc.set_threshold(1_000_000)  # a short run makes little garbage, and looking for it costs a tenth of the imports
+    sys.setswitchinterval(0.0002)  # or a stage that runs here keeps the jobs beside it from reaching their workers
     os._exit(run_here(sys.argv[1:]))  # everything is on disk, and tearing Snakemake down takes longer than a small fit
 
 

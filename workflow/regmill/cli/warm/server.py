@@ -21,6 +21,7 @@ _OWN_LIBRARIES = (
     "regmill",
     "snakemake",
     "smart_open",
+    "platformdirs",
     "rich",
     "lxml",
     "docx",
