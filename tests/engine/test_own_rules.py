@@ -97,6 +97,27 @@ rule count:
     assert project.read("results/documents/deck.md") == "4 lines" and runs(project) == ["count"]
 
 
+@pytest.mark.parametrize(("old", "new"), [("y ~ b", "y ~ log(b - 5)"), ("y ~ b", "y ~ typo"), ('"two"', '"other"')])
+def test_what_a_rule_made_of_a_result_goes_when_that_result_does(project, old, new):
+    rule = """
+rule size:
+    input: "results/models/two/coefficients.csv"
+    output: "size.json"
+    run: print('{"lines": %d}' % len(open(input[0]).readlines()), file=open(output[0], "w"), flush=True)
+"""
+    project.data(sample())
+    project.write("d.md", "{{ imports.size.lines }}")
+    start(project, rule, imports={"size": "size.json"}, documents=["d.md"])
+    project.build()
+    project.edit(old, new)
+    for _ in range(2):
+        assert "size.json is out of date" in project.run("build", status=1)
+        assert not project.has("results/documents/d.md") and not project.has("results/imports")
+    project.edit(new, old)
+    project.build()
+    assert project.read("results/documents/d.md") == "3"
+
+
 def test_a_rule_that_reads_an_export_is_not_run_for_a_new_number_format(project):
     rule = 'rule rows:\n    input: "results/datasets/d/data.csv"\n    output: "made/rows.csv"\n'
     start(

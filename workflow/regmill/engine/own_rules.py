@@ -1,6 +1,8 @@
 """What one build knows of the user's own rules: which sources they make, and whether those can be used yet."""
 
 from regmill.engine.ledger import Ledger
+from regmill.engine.manifest import NUMBERS
+from regmill.engine.publish import files_of
 from regmill.engine.rule_chain import Chain, OwnJob
 from regmill.engine.state import State, unchanged
 from regmill.engine.workspace import SNAKEFILES
@@ -53,11 +55,25 @@ class OwnRules:
     def conclude(self) -> None:
         """Where the rules were never read, what they made holds only if all that they read is as it was."""
         self.settle(set(self.chains))
+        while self._refuse_what_rests_on_lost_results():
+            self.ledger.forget()
         if self._last and not self.were_read:
             inputs = {path: digest for path, digest in self._last.rule_files.items() if path not in SNAKEFILES}
             for source in [] if unchanged(self.workspace, inputs) else self._last.made:
                 self.snapshot.refuse(source, f"{source} may be out of date, as your rules did not run.")
                 self.ledger.forget()
+
+    def _refuse_what_rests_on_lost_results(self) -> bool:
+        """A result that failed, or has left the config, may still lie in the folder until it is withdrawn."""
+        usable = [one for one in self.chains.values() if one.results and one.source not in self.snapshot.unusable]
+        current = files_of(self.ledger, self.ledger.steps if usable else ())
+        old = (self._last.published.keys() if self._last else set()) - current.keys() - {NUMBERS}
+        for chain in usable:
+            if lost := [path for path in chain.results if path in old or (path not in current and chain.lacks(path))]:
+                reason = f"{chain.source} is out of date, as your rule reads {listing(lost)}, which is not built."
+                self.snapshot.refuse(chain.source, reason)
+                return True
+        return False
 
     def files_read(self) -> dict[str, str | None]:
         if self._last and not self.were_read:

@@ -20,6 +20,7 @@ class Chain:
 
     def __init__(self, workspace: Workspace, jobs: list[OwnJob], results: str) -> None:
         self.workspace, self.jobs, self.source = workspace, jobs, jobs[0].output
+        self._results_folder = results
         self.inputs = list(dict.fromkeys(path for job in jobs for path in job.inputs))
         self.results = [path.removeprefix(f"{results}/") for path in self.inputs if path.startswith(f"{results}/")]
         self.readers = [job for job in jobs if any(path.startswith(f"{results}/") for path in job.inputs)]
@@ -47,6 +48,11 @@ class Chain:
             ]:
                 found[job] = f"{listing([path or 'the rule' for path in changed], 4)} changed"
         return found
+
+    def lacks(self, result: str) -> bool:
+        """It is not there, and no rule of the chain makes it."""
+        path = f"{self._results_folder}/{result}"
+        return path not in (job.output for job in self.jobs) and not os.path.exists(self.workspace.path(path))
 
     def has_newer_inputs(self) -> bool:
         """Snakemake, left to itself, may then run a job whose inputs have the same content."""
