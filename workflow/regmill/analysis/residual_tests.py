@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from regmill.analysis.auxiliary import Added, added_powers, basis_with_constant, variance_moments, variance_on_basis
+from regmill.analysis.jarque_bera import jarque_bera
 from regmill.analysis.shapiro_wilk import FEWEST_ROWS, MOST_ROWS, shapiro_wilk
 from regmill.config.estimators import Offer
 from regmill.config.formula import term_name
@@ -32,7 +33,7 @@ class _Residuals:
     def __init__(self, fit: Fit, sequence: Sequence) -> None:
         self.fit, self.sequence, design = fit, sequence, fit.design
         alone = (term for term in design.formula.terms if len(term) == 1 and fit.offers(Offer.INFLUENCE))
-        self.bendable = [term for term in alone if design.form(term[0]) not in ("level", "basis", "dummy")]
+        self.bendable = [term for term in alone if design.is_continuous(term[0])]
 
     @cached_property
     def powers(self) -> Added:
@@ -129,12 +130,7 @@ def _lagrange(statistic: float, df: int) -> Result:
 
 
 def _jarque_bera(fit: Fit, _: _Residuals) -> Result:
-    """From the moments: SciPy's checks of its arguments take a tenth of a small model's time."""
-    scaled = (fit.pearson - fit.pearson.mean()) / (fit.pearson.std() or np.nan)
-    squares = scaled * scaled
-    skewness, kurtosis = float(squares @ scaled) / fit.n, float(squares @ squares) / fit.n
-    statistic = fit.n / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4)
-    return _lagrange(statistic, 2) | {"skewness": skewness, "kurtosis": kurtosis}
+    return jarque_bera((fit.pearson - fit.pearson.mean()) / (fit.pearson.std() or np.nan))._asdict()
 
 
 def _shapiro_wilk(fit: Fit, _: _Residuals) -> Result:

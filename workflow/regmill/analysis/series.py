@@ -30,7 +30,7 @@ def series_numbers(fit: Fit, order: np.ndarray) -> Numbers:
     if fit.n < _LEAST_ROWS or not fit.deviance:
         return {}
     design, outcome = fit.design, fit.design.outcome[order]
-    numeric = [one for one in design.formula.factors if design.form(one) not in ("level", "basis", "dummy")]
+    numeric = [one for one in design.formula.factors if design.is_continuous(one)]
     series = {factor_key(design.formula.outcome): outcome}
     series |= {factor_key(one): design.values[one][order] for one in numeric[: _MOST_SERIES - 1]}
     numbers: Numbers = {

@@ -146,6 +146,10 @@ class Design:
             return "basis"
         return shape_of(factor, self.values[factor])
 
+    def is_continuous(self, factor: Node) -> bool:
+        """One column of numbers, which is no dummy."""
+        return self.form(factor) not in ("level", "basis", "dummy")
+
     def _learn_outcome(self, binary: bool) -> np.ndarray:
         node = self.formula.outcome
         reference = (self._rules(node) or Coding()).reference

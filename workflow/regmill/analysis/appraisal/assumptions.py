@@ -46,9 +46,8 @@ def _clusters(trial: Trial, numbers: Numbers) -> Iterator[Finding]:
     # Carter, Schnepel and Steigerwald's effective number, which is small where few clusters are treated.
     design, basis = trial.fit.design, trial.basis
     codes, effective = min(trial.fit.model.errors.clusters, key=np.max), []
-    if (
-        np.bincount(codes, leverages(basis.q)).max() * _FEWEST_EFFECTIVE <= 1
-    ):  # no cluster's share is above its leverage
+    # No cluster's share is above its leverage.
+    if np.bincount(codes, leverages(basis.q)).max() * _FEWEST_EFFECTIVE <= 1:
         return
     read = [own for own in design.term_columns if len(own) < MOST_READ_LEVELS]
     for at in [at for own in read for at in own][: 2 * MOST_READ_LEVELS]:

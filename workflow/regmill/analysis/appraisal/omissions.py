@@ -11,6 +11,7 @@ from regmill.analysis.appraisal.lead import LEAST_SHARE, Lead, Mend
 from regmill.analysis.appraisal.trial import Sign, Trial, alike_within, factor_of, name_of, standardised
 from regmill.config.columnwise import Evaluator, kind_of
 from regmill.config.expression import Node
+from regmill.estimators.groups import recode
 from regmill.problems import Problem
 from regmill.records.findings import Grade, Remedy, Topic, finding, step
 
@@ -48,8 +49,7 @@ def look_for_season(trial: Trial) -> Lead | None:
     tested = []
     for cycle in _cycles(trial):
         if (values := _evaluated(trial, cycle.args[0])) is not None and cycle not in trial.formula.factors:
-            codes = np.rint(100 * values).astype(int)
-            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+            codes = recode(np.rint(100 * values).astype(int))
             if 1 <= codes.max() < min(24, trial.n / 3):
                 # A smooth season would itself pass for persistence.
                 fresh = (

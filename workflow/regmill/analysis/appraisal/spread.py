@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from regmill.analysis.appraisal.trial import Sign, Trial, alike_within, standardised
+from regmill.analysis.jarque_bera import jarque_bera
 from regmill.config.estimators import Offer
 from regmill.config.expression import Node
 from regmill.estimators.design import is_dummy
@@ -176,13 +177,9 @@ def _volatility(trial: Trial, fresh: np.ndarray) -> np.ndarray:
 
 
 def _tails(fresh: np.ndarray) -> Finding:
-    """Jarque and Bera's test."""
-    z = (fresh - fresh.mean()) / (fresh.std() or 1)
-    squares, n = z * z, len(z)
-    skewness, kurtosis = float(squares @ z / n), float(squares @ squares / n)
-    p = float(special.chdtrc(2, n / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4)))
+    _, p, skewness, kurtosis = jarque_bera((fresh - fresh.mean()) / (fresh.std() or 1))
     grade = Sign(p, abs(skewness) > _MOST_SKEW or kurtosis > _MOST_KURTOSIS).grade(_TAIL_LEVEL, 1)
-    case = Case.SMALL_SAMPLE if grade == Grade.FOUND and n < 100 else Case.PLAIN
+    case = Case.SMALL_SAMPLE if grade == Grade.FOUND and len(fresh) < 100 else Case.PLAIN
     return finding(Topic.NON_NORMALITY, grade, case, p=p, skewness=skewness, kurtosis=kurtosis)
 
 

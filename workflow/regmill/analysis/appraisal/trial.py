@@ -75,7 +75,7 @@ class Trial:
         """The exogenous factors that stand as terms of their own, and have more than two values."""
         design = self.fit.design
         alone = [term[0] for term in self.formula.exogenous if len(term) == 1]
-        return [factor for factor in alone if design.form(factor) not in ("level", "basis", "dummy")]
+        return [factor for factor in alone if design.is_continuous(factor)]
 
     def is_given(self, factor: Node) -> bool:
         """Whether it is a form of the user's own predictors, and not something that a mend brought in."""
