@@ -113,8 +113,10 @@ class Build:
 
     def compute(self, tasks: list[AnyTask], forced: bool = False) -> list[str]:
         with self.pool.one_worker() if self.pool else contextlib.nullcontext():
-            later = (itertools.islice(tasks, place, None) for place in itertools.count(1))
-            return [line for task in tasks for line in self._compute(task, next(later), forced)]
+            lines = []
+            for place, task in enumerate(tasks, 1):
+                lines += self._compute(task, itertools.islice(tasks, place, None), forced)
+            return lines
 
     def _compute(self, task: AnyTask, later: Iterable[AnyTask], forced: bool) -> list[str]:
         ledger, why = self.ledger, None

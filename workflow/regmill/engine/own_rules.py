@@ -20,7 +20,7 @@ class OwnRules:
         self.were_read = False  # Snakemake got as far as to show them
 
     def changed_since_last_build(self) -> bool:
-        return self._last is not None and not unchanged(self.workspace, self._last.rule_files)
+        return self._last is not None and not unchanged(self.workspace, self._last.rule_files, self._last.checksums)
 
     def await_sources(self, sources: set[str]) -> None:
         if new := sources - self.snapshot.awaited:
@@ -59,7 +59,7 @@ class OwnRules:
             self.ledger.forget()
         if self._last and not self.were_read:
             inputs = {path: digest for path, digest in self._last.rule_files.items() if path not in SNAKEFILES}
-            for source in [] if unchanged(self.workspace, inputs) else self._last.made:
+            for source in [] if unchanged(self.workspace, inputs, self._last.checksums) else self._last.made:
                 self.snapshot.refuse(source, f"{source} may be out of date, as your rules did not run.")
                 self.ledger.forget()
 

@@ -42,17 +42,16 @@ def write_state(workspace: Workspace, state: State) -> None:
     replace_file(workspace.path(workspace.own_cache, "state"), sealed(state._asdict()))
 
 
-def unchanged(workspace: Workspace, digests: dict[str, str | None]) -> bool:
-    return all(digest_or_none(workspace.path(path)) == digest for path, digest in digests.items())
+def unchanged(workspace: Workspace, digests: dict[str, str | None], checksums: dict[str, str]) -> bool:
+    def is_as_read(location: str, digest: str | None) -> bool:
+        if digest not in checksums:
+            return digest_or_none(location) == digest
+        try:
+            return file_checksum(location) == checksums[digest]
+        except OSError:
+            return False
 
-
-def _is_as_read(location: str, digest: str | None, checksums: dict[str, str]) -> bool:
-    if digest not in checksums:
-        return digest_or_none(location) == digest
-    try:
-        return file_checksum(location) == checksums[digest]
-    except OSError:
-        return False
+    return all(is_as_read(workspace.path(path), digest) for path, digest in digests.items())
 
 
 def is_current(workspace: Workspace, state: State) -> bool:
@@ -60,8 +59,7 @@ def is_current(workspace: Workspace, state: State) -> bool:
     if not state.complete or state.code != code_digest() or state.versions != versions_of(state.versions):
         return False
     results = workspace.path(state.results)
-    files = (state.sources | state.rule_files).items()
-    return all(_is_as_read(workspace.path(path), digest, state.checksums) for path, digest in files) and all(
+    return unchanged(workspace, state.sources | state.rule_files, state.checksums) and all(
         stamp(f"{results}/{path}") == known[1:] for path, known in state.published.items()
     )
 

@@ -92,11 +92,7 @@ class Store:
 
     def peek(self, key: str) -> Entry | None:
         """Without checking its files."""
-        body = unsealed(f"{self.folder(key)}/.entry")
-        try:
-            return None if body is None else decode(body, Entry)
-        except ValueError:  # another release wrote it
-            return None
+        return _entry_in(self.folder(key))
 
     def get(self, key: str) -> Entry | None:
         if key in self._entries:
@@ -143,10 +139,18 @@ class Store:
         return len(unused), size
 
 
+def _entry_in(folder: str) -> Entry | None:
+    body = unsealed(f"{folder}/.entry")
+    try:
+        return None if body is None else decode(body, Entry)
+    except ValueError:  # another release wrote it
+        return None
+
+
 def read_record(folder: str, kind: type[Record]) -> Record:
-    if (body := unsealed(f"{folder}/.entry")) is None:
+    if (entry := _entry_in(folder)) is None:
         raise Problem("a cached result that it reads has gone since the build began. Build again.")
-    return decode(decode(body, Entry).record, kind)
+    return decode(entry.record, kind)
 
 
 def _write(path: str, content: Content) -> str:
