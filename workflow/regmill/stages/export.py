@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from regmill.config.load import Project
-from regmill.config.references import FILLED_DOCUMENTS
 from regmill.files import Json, to_json
 from regmill.present.keys import flatten
 from regmill.present.number_files import latex_file, quarto_variables, typst_file
@@ -15,7 +14,7 @@ from regmill.records.documents import Nothing
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import AnyTask, NotReady, Product, Request, Stage, Step, Steps, View
 from regmill.stages.render import rendering_of
-from regmill.stages.scan import scan_of, suffix_of
+from regmill.stages.scan import compiled_sources, scan_of
 
 # Past this many models, the exported files hold only short names and the keys that listed documents use:
 # TeX cannot hold the rest.
@@ -28,14 +27,10 @@ class Spec(Struct, frozen=True):
     decimal: str
 
 
-def _scanned(project: Project) -> list[str]:
-    return [path for path in project.config.documents if suffix_of(path) not in FILLED_DOCUMENTS]
-
-
 def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
     unread = (task for task, step in earlier.items() if task.section == "documents" or "/figures/" in f"/{step.target}")
     results = frozenset(earlier).difference(unread)
-    documents = {task for path in _scanned(project) for task in (scan_of(path), rendering_of(path))}
+    documents = {task for path in compiled_sources(project) for task in (scan_of(path), rendering_of(path))}
     yield Step(STAGE.task("", "numbers"), ("numbers",), "numbers.tex", "", after=results | documents)
 
 
@@ -52,7 +47,7 @@ def _request(view: View, _: AnyTask) -> Request[Spec, Json]:
 
 
 def _named_numbers(view: View, numbers: Numbers) -> Iterator[tuple[str, str]]:
-    config, scans = numbers.config, map(scan_of, _scanned(view.project))
+    config, scans = numbers.config, map(scan_of, compiled_sources(view.project))
     used = [use.key for scan in scans if view.is_done(scan) for use in view.record(scan).uses if use.looked_up]
     for key in [*config.numbers, *used]:
         try:

@@ -28,7 +28,7 @@ from regmill.records.documents import Nothing, Use
 from regmill.stages.chapters import copied_chapters, unlisted_chapters
 from regmill.stages.numbers import Numbers
 from regmill.stages.protocol import OFFICE, AnyTask, NotReady, Product, Remark, Request, Stage, Step, Steps, Task, View
-from regmill.stages.scan import how_to_write, scan_of, suffix_of
+from regmill.stages.scan import compiled_sources, how_to_write, scan_of, suffix_of
 from regmill.stages.showable import find_equation, find_figure, find_table
 
 
@@ -78,8 +78,7 @@ def rendering_of(path: str) -> Task[Spec, Nothing]:
 
 def _steps(project: Project, earlier: Steps) -> Iterator[Step]:
     results = frozenset(task for task in earlier if task.section != "documents")
-    sources = [path for path in project.config.documents if suffix_of(path) not in FILLED_DOCUMENTS]
-    with_chapters = results | frozenset(map(scan_of, sources))
+    with_chapters = results | frozenset(map(scan_of, compiled_sources(project)))
     for path in project.config.documents:
         scan, folder = earlier[scan_of(path)], posixpath.dirname(f"documents/{path}")
         after = results if suffix_of(path) in FILLED_DOCUMENTS else with_chapters

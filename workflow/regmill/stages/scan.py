@@ -32,6 +32,11 @@ def suffix_of(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
 
 
+def compiled_sources(project: Project) -> list[str]:
+    """The documents that may be compiled as they are, and so do not always get a filled copy."""
+    return [path for path in project.config.documents if suffix_of(path) not in FILLED_DOCUMENTS]
+
+
 def _steps(project: Project, _: Steps) -> Iterator[Step]:
     for index, path in enumerate(project.config.documents):
         # A source without placeholders gets no filled copy, so it goes with the numbers that it reads.

@@ -5,9 +5,8 @@ import posixpath
 from regmill.config.text import decode
 from regmill.present.documents.fills import Fills, Picture
 from regmill.present.documents.links import Move
-from regmill.present.documents.look_ups import hazard_of
+from regmill.present.documents.look_ups import hazard_finder
 from regmill.present.documents.markup import fill_markup
-from regmill.present.documents.operands import operand_finder
 from regmill.present.documents.placeholders import Placeholder, Syntax, find_look_ups, find_placeholders, line_finder
 from regmill.present.formats.office_zip import unzip, zip_parts
 from regmill.present.tables.neutral import Table
@@ -32,8 +31,8 @@ def find_uses(content: bytes, syntax: Syntax) -> list[Use]:
         return [_use(one, place, syntax) for one, place in scan_office(unzip(content))]
     line_of = line_finder(text := decode(content))
     found = sorted([*find_placeholders(text, syntax), *find_look_ups(text, syntax)])
-    is_operand = operand_finder(text, syntax)
-    return [_use(one, f":{line_of(one.start)}", syntax, hazard_of(text, one, syntax, is_operand)) for one in found]
+    hazard_of = hazard_finder(text, syntax)
+    return [_use(one, f":{line_of(one.start)}", syntax, hazard_of(one)) for one in found]
 
 
 def _use(found: Placeholder, place: str, syntax: Syntax, hazard: Hazard = "") -> Use:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from regmill.present.documents.operands import operand_finder
 from regmill.present.documents.placeholders import Placeholder, Syntax
 from regmill.present.documents.signs import is_raised
 from regmill.present.number_text import NUMBER
@@ -10,17 +11,22 @@ from regmill.records.documents import Hazard
 _AROUND = 9  # characters
 
 
-def hazard_of(text: str, found: Placeholder, syntax: Syntax, is_operand: Callable[[Placeholder], bool]) -> Hazard:
-    if not found.looked_up or syntax not in ("latex", "typst"):
-        return ""
-    before, after = text[max(found.start - _AROUND, 0) : found.start], text[found.end : found.end + _AROUND]
-    if syntax == "latex" and is_operand(found):
-        return "operand"
-    if found.context != "maths":
-        return ""
-    if syntax == "latex" and before.rstrip(" ").endswith(("^", "_")):
-        return "index"
-    return "base" if is_raised(before.removesuffix("#"), after, in_maths=True) else ""
+def hazard_finder(text: str, syntax: Syntax) -> Callable[[Placeholder], Hazard]:
+    is_operand = operand_finder(text, syntax) if syntax == "latex" else None
+
+    def hazard_of(found: Placeholder) -> Hazard:
+        if not found.looked_up or syntax not in ("latex", "typst"):
+            return ""
+        if is_operand and is_operand(found):
+            return "operand"
+        if found.context != "maths":
+            return ""
+        before, after = text[max(found.start - _AROUND, 0) : found.start], text[found.end : found.end + _AROUND]
+        if syntax == "latex" and before.rstrip(" ").endswith(("^", "_")):
+            return "index"
+        return "base" if is_raised(before.removesuffix("#"), after, in_maths=True) else ""
+
+    return hazard_of
 
 
 def misreading(hazard: Hazard, key: str, value: str, decimal: str) -> str | None:

@@ -17,6 +17,7 @@ _COMPUTED_IN_TEX = re.compile(
         | (?:(?:num|qty|SI)range | pgfmathset\w+) (?:\[[^\]]*\])? (?:\{[^{}]*\}|\\\w+|\ 0\ )? ) \ * (?:\{[^{}]*)? \Z""",
     re.VERBOSE,
 )
+_PICTURE_EDGE = re.compile(r"\\(begin|end)\{tikzpicture\}")
 _COORDINATE = re.compile(r"\([^(){}]*\Z")
 _TYPST_TOKEN = re.compile(
     r"""\{\{\ [^{}\n]*\ \}\} | \\. | (?<!:)//.* | /\*(?s:.)*?\*/ | (?P<ticks>`+)(?s:.)*?(?P=ticks)
@@ -31,28 +32,32 @@ def bare(number: str, decimal: str) -> str:
     return digits.replace(NARROW_SPACE, "").replace("−", "-").replace(" ", "")
 
 
-def is_quoted(text: str, position: int) -> bool:
+def _is_quoted(text: str, position: int) -> bool:
     line = text[max(text.rfind("\n", 0, position) + 1, position - _LOOK_BACK) : position]
     return bool(re.search("[\"']", re.sub(r""""[^"]*"|'[^']*'""", "", line)))
 
 
 def operand_finder(text: str, syntax: Syntax) -> Callable[[Placeholder], bool]:
-    changes = _typst_code(text) if syntax == "typst" else []
+    if syntax == "typst":
+        changes = _typst_code(text)
+        return lambda found: bisect_right(changes, found.start) % 2 == 1
+    edges = list(_PICTURE_EDGE.finditer(text))
+
+    def in_picture(position: int) -> bool:
+        passed = bisect_right(edges, position, key=lambda edge: edge.end())
+        return passed > 0 and edges[passed - 1][1] == "begin"
 
     def is_operand(found: Placeholder) -> bool:
-        at, before = found.start, _EARLIER.sub(" 0 ", text[max(found.start - _LOOK_BACK, 0) : found.start])
-        if syntax == "typst":
-            return bisect_right(changes, at) % 2 == 1
+        at = found.start
         if found.context == "code":  # Quarto runs ```{r} and `{r} x`
             runs = syntax == "quarto" and re.match(r"`(?:\{[a-z]+[ ,}]|r )", text[text.rfind("`", 0, at) : at])
-            return bool(runs) and not is_quoted(text, at)
+            return bool(runs) and not _is_quoted(text, at)
         if found.context == "script":
-            return not is_quoted(text, at)
-        if syntax != "latex" and _ATTRIBUTE.search(before) and found.context == "prose":
+            return not _is_quoted(text, at)
+        before, in_prose = _EARLIER.sub(" 0 ", text[max(at - _LOOK_BACK, 0) : at]), found.context == "prose"
+        if in_prose and syntax != "latex" and _ATTRIBUTE.search(before):
             return True
-        in_picture = text.rfind(r"\begin{tikzpicture}", 0, at) > text.rfind(r"\end{tikzpicture}", 0, at)
-        is_coordinate = in_picture and found.context == "prose" and _is_coordinate(before)
-        return is_coordinate or bool(_COMPUTED_IN_TEX.search(before))
+        return (in_prose and in_picture(at) and _is_coordinate(before)) or bool(_COMPUTED_IN_TEX.search(before))
 
     return is_operand
 
