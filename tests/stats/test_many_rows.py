@@ -10,6 +10,7 @@ from regmill.analysis import auxiliary, collinearity, inference
 from regmill.estimators import absorbed, groups
 from regmill.estimators.absorbed import Effects, shared_effects
 from regmill.present.keys import flatten
+from regmill.stages.numeric import parquet
 from support import sample
 
 LAYOUTS = {  # each set's levels, for 600 rows
@@ -27,7 +28,7 @@ def test_absorbed_effects_equal_their_dummies(layout, weighted):
     weights, column = random.uniform(0.2, 5, 600) if weighted else None, random.normal(size=600)
     roots = np.sqrt(weights) if weighted else np.ones(600)
     dummies = np.hstack([np.eye(codes.max() + 1)[codes] for codes in LAYOUTS[layout]]) * roots[:, None]
-    hat, effects = dummies @ np.linalg.pinv(dummies, 1e-10), Effects(LAYOUTS[layout], weights)
+    hat, effects = dummies @ np.linalg.pinv(dummies, 1e-10), shared_effects(LAYOUTS[layout], weights)
     assert effects.leverage == pytest.approx(np.diag(hat), abs=1e-9)
     for levels in (effects.levels(column), effects.solve(column)):
         assert effects.at(levels) * roots == pytest.approx(hat @ (column * roots), abs=1e-9)
@@ -36,7 +37,7 @@ def test_absorbed_effects_equal_their_dummies(layout, weighted):
 def test_models_on_the_same_groups_share_their_effects_though_each_is_appraised_on_a_sample(project, monkeypatch):
     made, frame = [], sample(90_000).assign(unit=np.arange(90_000) // 9)
     monkeypatch.setattr(
-        absorbed, "Effects", lambda codes, weights: made.append(len(codes[0])) or Effects(codes, weights)
+        absorbed, "Effects", lambda sets, weights: made.append(len(sets[0].codes)) or Effects(sets, weights)
     )
     models = {name: {"formula": f"y ~ a + {name} | unit + g"} for name in "bc"}
     project.configure(frame, models=models).compute()
@@ -100,3 +101,37 @@ def test_breusch_pagan_always_has_a_constant(project, formula):
     test, fit = project.fit(frame, formula)["tests"]["breusch_pagan"], smf.ols(formula, frame).fit()
     second = smf.ols(formula.replace("0 + ", ""), frame.assign(y=fit.resid**2)).fit()
     assert (test["statistic"], test["df"]) == pytest.approx((len(frame) * second.rsquared, second.df_model))
+
+
+RUNS = np.repeat(np.arange(300), np.random.default_rng(0).integers(1, 30, 300))
+PARTITIONS = {
+    "sorted": RUNS,
+    "reversed": RUNS[::-1],
+    "one row out of place": np.append(RUNS, 7),
+    "the last rows in no group": np.append(RUNS, [-1, -1]),
+    "the first rows in no group": np.append([-1, -1], RUNS),
+}
+
+
+@pytest.mark.parametrize("codes", PARTITIONS.values(), ids=PARTITIONS)
+def test_sums_by_group_do_not_depend_on_the_order_of_the_rows(codes):
+    partition, values = groups.Partition(codes), np.random.default_rng(1).normal(size=(len(codes), 2))
+    members = codes == np.arange(300)[:, None]
+    assert partition.sums(values) == pytest.approx(members @ values, abs=1e-12)
+    assert (partition.sizes == members.sum(axis=1)).all()
+    assert (partition.rows_of(7) == np.flatnonzero(members[7])).all()
+    assert (partition.spread(np.arange(300.0)) == codes)[codes >= 0].all()
+
+
+def test_one_late_row_ends_a_nesting():
+    assert groups.is_nested(RUNS, RUNS // 10) and not groups.is_nested(RUNS // 10, RUNS)
+    assert not groups.is_nested(np.append(RUNS, 0), np.append(RUNS // 10, 1))
+
+
+def test_columns_that_are_kept_for_the_next_model_stay_within_their_bound(project, monkeypatch):
+    monkeypatch.setattr(parquet, "_KEPT_BYTES", 3 * 8 * 80)
+    frame, formulas = sample(80), {"first": "y ~ a + b + c", "second": "y ~ c", "third": "b ~ a"}
+    project.configure(frame, models={name: {"formula": text} for name, text in formulas.items()}).compute()
+    assert 0 < sum(column.nbytes for column in parquet._kept.values()) <= 3 * 8 * 80
+    for name, text in formulas.items():
+        assert project.number(f"models.{name}.r2") == pytest.approx(smf.ols(text, frame).fit().rsquared)

@@ -1,4 +1,4 @@
-"""The regressions behind the residual tests, a block of rows at a time, so that their columns are never held whole.
+"""The regressions behind the residual tests, a block of rows at a time where their columns are many.
 
 They run on the orthonormal basis: statsmodels' depend on the units of the data.
 """
@@ -29,34 +29,25 @@ def _blocks(rows: int, width: int) -> Iterator[slice]:
 
 def added_powers(fit: Fit, predictors: list[np.ndarray]) -> Added:
     """The square and the cube of the fitted values, and then the square of each predictor."""
-    sources, q, effects = [fit.index, fit.index, *predictors], fit.basis.q, fit.effects
-    centres, scales = np.array([_centre_and_scale(values, fit) for values in sources]).T[:, :, None]
-    root = np.broadcast_to(fit.root_information, fit.n)
-
-    def powers(rows: slice, which: slice = slice(None)) -> np.ndarray:
-        block = np.array([values[rows] for values in sources[which]], float)
-        block -= centres[which]
-        block *= scales[which]
-        for place, values in zip(range(len(sources))[which], block, strict=True):
-            values *= values * values if place == 1 else values
-        return block
-
-    each = (slice(place, place + 1) for place in range(len(sources)))
-    levels = [effects.levels(powers(slice(None), one)[0]) for one in each] if effects else []
-    whole, along = np.zeros(len(sources)), np.zeros((len(sources), fit.k))
-    for rows in _blocks(fit.n, len(sources)):
-        block = powers(rows) * root[rows]
-        whole += np.einsum("ij,ij->i", block, block)
-        along += block @ q[rows]
-    gram, sums = np.zeros((2, 2)), np.zeros((3, len(sources)))
-    for rows in _blocks(fit.n, len(sources)):
-        left, residuals = powers(rows), fit.pearson[rows]
-        if effects:
-            codes = [own[rows] for own in effects.codes]
-            left -= [effects.at(own, codes) for own in levels]
-        left *= root[rows]
-        left -= along @ q[rows].T
-        gram += left[:2] @ left[:2].T
+    q, root, powers = fit.basis.q, fit.root_information, np.empty((2 + len(predictors), fit.n))
+    for values, power in zip([fit.index, *predictors], powers[1:], strict=True):
+        _rescale(values, fit, out=power)
+    np.square(powers[1], out=powers[0])
+    powers[1] *= powers[0]
+    whole = np.zeros(len(powers))
+    for place, power in enumerate(powers):
+        if place > 1:
+            power *= power
+        weighted = power * root if np.ndim(root) else power
+        whole[place] = weighted @ weighted
+        if fit.effects:
+            power -= fit.effects.explained(power)
+    if np.ndim(root):
+        powers *= root
+    along, gram, sums = powers @ q, np.zeros((2, 2)), np.zeros((3, len(powers)))
+    for rows in _blocks(fit.n, len(powers)):
+        left, residuals = powers[:, rows] - along @ q[rows].T, fit.pearson[rows]
+        gram += np.vecdot(left[:2, None], left[:2])
         products = left @ residuals
         left *= left
         sums += [left.sum(axis=1), products, left @ residuals**2]
@@ -64,11 +55,11 @@ def added_powers(fit: Fit, predictors: list[np.ndarray]) -> Added:
     return Added(gram * unit[:2] * unit[:2, None], sums[0] * unit * unit, sums[1] * unit, sums[2] * unit * unit)
 
 
-def _centre_and_scale(values: np.ndarray, fit: Fit) -> tuple[float, float]:
-    """The scale is zero for a column that is constant but for rounding."""
-    centre = values.sum() / len(values) if fit.design.formula.has_constant else 0.0
-    largest = max(values.max() - centre, centre - values.min())
-    return centre, 1 / largest if largest > 1e-12 * abs(values[0]) else 0.0
+def _rescale(values: np.ndarray, fit: Fit, out: np.ndarray) -> None:
+    """To between -1 and 1, or to zero if they are constant but for rounding."""
+    np.subtract(values, values.sum() / len(values) if fit.design.formula.has_constant else 0.0, out=out)
+    largest = max(out.max(), -out.min())
+    out *= 1 / largest if largest > 1e-12 * abs(values[0]) else 0.0
 
 
 def basis_with_constant(fit: Fit) -> int:

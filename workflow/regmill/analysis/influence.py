@@ -7,7 +7,7 @@ import numpy as np
 from regmill.config.estimators import Offer
 from regmill.estimators.covariance import FULL_LEVERAGE
 from regmill.estimators.fit import Fit
-from regmill.estimators.groups import is_nested
+from regmill.estimators.groups import Partition, is_nested
 
 _REFITTED_CELLS = 3_000_000  # rows times groups that may be spent on refits
 _LEAST_REFITS, _SMALL_MOVE = 3, 0.2  # the latter in standard errors
@@ -67,19 +67,16 @@ def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
     absorbed = fit.effects.codes if fit.effects else ()
     if fit.offers(Offer.SUM_OF_SQUARES) and all(is_nested(own, groups) for own in absorbed):
         return _downdate_each(fit, groups)
-    codes = groups + 1
-    sums = np.array([np.bincount(codes, score)[1:] for score in fit.scores().T[: fit.k]])
-    moves, sizes = (
-        np.nan_to_num(np.abs(fit.basis.t @ sums).T / np.where(fit.errors > 0, fit.errors, np.nan)).max(axis=1),
-        np.bincount(codes)[1:],
-    )
+    partition, errors = Partition(groups), np.where(fit.errors > 0, fit.errors, np.inf)
+    shifts = (fit.basis.t / errors[:, None]) @ partition.sums(fit.scores()[:, : fit.k]).T
+    moves = np.fmax.reduce(np.abs(shifts), initial=0)
     without, spent = np.full((len(moves), fit.k), np.nan), 0
     for rank, group in enumerate(np.argsort(-moves, kind="stable")):
-        spent += fit.cost_without(int(sizes[group])) + fit.n // 4
+        spent += fit.cost_without(int(partition.sizes[group])) + fit.n // 4
         # The first order ranks small moves rightly, and can understate a large one.
         if spent > _REFITTED_CELLS and rank >= (_LEAST_REFITS if moves[group] > _SMALL_MOVE else 1):
             break
-        without[group] = fit.without(np.flatnonzero(groups == group))
+        without[group] = fit.without(partition.rows_of(group))
     return without
 
 

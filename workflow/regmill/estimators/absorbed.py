@@ -4,15 +4,16 @@ The set with most levels is swept out exactly, by its means. What is left for th
 which scipy solves by conjugate gradients.
 """
 
+import operator
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
 from scipy import sparse
 
-from regmill.estimators.groups import is_nested, recode
+from regmill.estimators.groups import Partition, is_nested, recode
 from regmill.estimators.shared_work import Shelf, digest
 from regmill.problems import Problem
 
@@ -34,21 +35,22 @@ class _Reduced(NamedTuple):
 class Effects:
     """The values of all the sets' levels lie in one array, the largest set first."""
 
-    def __init__(self, codes: Sequence[np.ndarray], weights: np.ndarray | None) -> None:
-        self.codes, self.weights = codes, weights
-        self.sizes = [int(own.max()) + 1 for own in codes]
-        self.order = sorted(range(len(codes)), key=lambda index: -self.sizes[index])
-        self.first, *self.others = (codes[index] for index in self.order)
-        self.totals = np.bincount(self.first, weights).astype(float)
-        self.parameters = sum(self.sizes) - len(codes) + 1
+    def __init__(self, sets: Sequence[Partition], weights: np.ndarray | None) -> None:
+        self.sets, self.weights = sets, weights
+        self.codes, self.sizes = [one.codes for one in sets], [one.count for one in sets]
+        self.order = sorted(range(len(sets)), key=lambda index: -self.sizes[index])
+        self.largest, *self.others = (sets[index] for index in self.order)
+        self.first, self.totals = self.largest.codes, self.largest.totals(weights)
+        self.parameters = sum(self.sizes) - len(sets) + 1
         self._ends = np.cumsum([self.sizes[index] for index in self.order])[:-1]
         self._known: dict[bytes, np.ndarray] = {}
 
     def weighted(self, weights: np.ndarray | None) -> "Effects":
-        return Effects(self.codes, weights)
+        return Effects(self.sets, weights)
 
     def take(self, rows: np.ndarray) -> "Effects":
-        return Effects([recode(own[rows]) for own in self.codes], None if self.weights is None else self.weights[rows])
+        sets = [Partition(recode(own[rows])) for own in self.codes]
+        return Effects(sets, None if self.weights is None else self.weights[rows])
 
     def parameters_beside(self, clusters: Sequence[np.ndarray]) -> int:
         """Effects that are nested in a cluster cost its correction nothing."""
@@ -70,25 +72,24 @@ class Effects:
 
     def at(self, levels: np.ndarray, codes: Sequence[np.ndarray] | None = None) -> np.ndarray:
         """Each row's sum of effects."""
-        rows = [(codes or self.codes)[index] for index in self.order]
-        parts = zip(np.split(levels, self._ends), rows, strict=True)
-        total = np.take(*next(parts), mode="clip")
-        for values, own in parts:
-            total += values.take(own, mode="clip")
-        return total
+        parts = (
+            self.sets[index].spread(values) if codes is None else values.take(codes[index], mode="clip")
+            for index, values in zip(self.order, np.split(levels, self._ends), strict=True)
+        )
+        return reduce(operator.iadd, parts)
 
     def solve(self, column: np.ndarray, roughly: bool = False, often: bool = False) -> np.ndarray:
         """`often` is for weights that many columns will be solved on."""
         centre = column.mean()
         centred = column - centre
         weighted = centred if self.weights is None else centred * self.weights
-        sums = np.bincount(self.first, weighted)
+        sums = self.largest.sums(weighted)
         if not self.others:
             return sums / self.totals + centre
         from scipy.sparse.linalg import cg
 
         shares, system, scale = self._written_out if often and self._is_short else self._as_operator
-        target = np.concatenate([np.bincount(own, weighted) for own in self.others]) - sums @ shares
+        target = np.concatenate([own.sums(weighted) for own in self.others]) - sums @ shares
         floor = 1e-12 * np.sqrt(weighted @ centred)
         rest, unfinished = cg(system, scale * target, rtol=1e-3 if roughly else 0.0, atol=floor, maxiter=20_000)
         if unfinished:
@@ -99,9 +100,8 @@ class Effects:
     @cached_property
     def _stacked(self) -> list[np.ndarray]:
         """The smaller sets' codes, numbered on from one set to the next."""
-        return [
-            own + start if start else own for own, start in zip(self.others, self._ends - self._ends[0], strict=True)
-        ]
+        starts = zip(self.others, self._ends - self._ends[0], strict=True)
+        return [own.codes + start if start else own.codes for own, start in starts]
 
     def _pairs(self) -> tuple[sparse.coo_array, sparse.sparray, np.ndarray]:
         """How the largest set's levels are shared among the rest, and the weight in each pair of the rest."""
@@ -113,9 +113,9 @@ class Effects:
             return sparse.coo_array((np.tile(values, len(sets)), places), (height, size))
 
         shares = pairs(
-            [(self.first, own) for own in self._stacked], weights / self.totals[self.first], len(self.totals)
+            [(self.first, own) for own in self._stacked], weights / self.largest.spread(self.totals), len(self.totals)
         )
-        diagonal = np.concatenate([np.bincount(own, weights) for own in self.others])
+        diagonal = np.concatenate([own.totals(self.weights) for own in self.others])
         within = sparse.diags_array(diagonal)
         if mixed := [(one, other) for one in self._stacked for other in self._stacked if one is not other]:
             within = within + pairs(mixed, weights, size).tocsr()
@@ -157,14 +157,14 @@ class Effects:
     @cached_property
     def leverage(self) -> np.ndarray:
         """The effects' share in each row's leverage."""
-        share = 1 / self.totals[self.first]
+        share = self.largest.spread(1 / self.totals)
         if self.others:
             shares, inverse = self._written_out.shares, self._inverse
             for one in self._stacked:
                 for other in self._stacked:
                     share += inverse[one, other]
             order = np.argsort(self.first, kind="stable")
-            starts, step = np.append(0, np.cumsum(np.bincount(self.first))), max(1, 200_000 // len(inverse))
+            starts, step = np.append(0, np.cumsum(self.largest.sizes)), max(1, 200_000 // len(inverse))
             for low in range(0, len(self.totals), step):
                 pulled = shares[low : low + step] @ inverse
                 rows = order[starts[low] : starts[min(low + step, len(self.totals))]]
@@ -216,4 +216,4 @@ _shelf = Shelf[Effects](1)
 def shared_effects(codes: Sequence[np.ndarray], weights: np.ndarray | None) -> Effects:
     """The same object for one model after another on the same groups."""
     key = (*map(digest, codes), None if weights is None else digest(weights))
-    return _shelf.get(key, len(codes[0]), lambda: Effects(codes, weights))
+    return _shelf.get(key, len(codes[0]), lambda: Effects(list(map(Partition, codes)), weights))

@@ -14,7 +14,7 @@ from scipy import special
 from statsmodels.stats import sandwich_covariance
 
 from regmill.estimators.absorbed import Effects
-from regmill.estimators.groups import crossed, sorted_codes
+from regmill.estimators.groups import Partition, crossed, sorted_codes
 from regmill.problems import Problem, counted
 
 LEVEL = 0.95
@@ -75,9 +75,9 @@ def robust_covariance(scores: np.ndarray, errors: Errors, k: int, effects: Effec
     if errors.groups is not None:
         if errors.groups < 2:
             raise Problem("all rows are in one cluster. Cluster on a column with many groups.", "se")
-        meat = sum(sandwich_covariance.S_crosssection(scores, codes) for codes in errors.clusters)
+        meat = sum(_of_clusters(scores, codes) for codes in errors.clusters)
         if len(errors.clusters) > 1:
-            meat = _without_negative(meat - sandwich_covariance.S_crosssection(scores, crossed(errors.clusters)))
+            meat = _without_negative(meat - _of_clusters(scores, crossed(errors.clusters)))
         k += effects.parameters_beside(errors.clusters) if effects else 0
         return meat * (errors.groups / (errors.groups - 1) * (n - 1) / (n - k))
     if errors.sequence is not None:
@@ -88,6 +88,10 @@ def robust_covariance(scores: np.ndarray, errors: Errors, k: int, effects: Effec
         return sum(each, np.zeros((width, width)))
     k += effects.parameters if effects else 0
     return sandwich_covariance.S_white_simple(scores) * (n / (n - k) if errors.kind == "HC1" else 1)
+
+
+def _of_clusters(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return sandwich_covariance.S_white_simple(Partition(codes).sums(scores))
 
 
 def _without_negative(covariance: np.ndarray) -> np.ndarray:

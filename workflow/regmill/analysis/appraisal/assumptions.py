@@ -12,6 +12,7 @@ from regmill.config.formula import term_key
 from regmill.estimators.covariance import leverages
 from regmill.estimators.design import is_dummy
 from regmill.estimators.fit import Numbers
+from regmill.estimators.groups import Partition
 from regmill.records.findings import Case, Finding, Grade, Remedy, Topic, finding, step
 
 WEAK_F = 10  # Staiger and Stock's rule
@@ -45,13 +46,13 @@ def _clusters(trial: Trial, numbers: Numbers) -> Iterator[Finding]:
         return
     # Carter, Schnepel and Steigerwald's effective number, which is small where few clusters are treated.
     design, basis = trial.fit.design, trial.basis
-    codes, effective = min(trial.fit.model.errors.clusters, key=np.max), []
+    clusters, effective = Partition(min(trial.fit.model.errors.clusters, key=np.max)), []
     # No cluster's share is above its leverage.
-    if np.bincount(codes, leverages(basis.q)).max() * _FEWEST_EFFECTIVE <= 1:
+    if clusters.sums(leverages(basis.q)).max() * _FEWEST_EFFECTIVE <= 1:
         return
     read = [own for own in design.term_columns if len(own) < MOST_READ_LEVELS]
     for at in [at for own in read for at in own][: 2 * MOST_READ_LEVELS]:
-        shares = np.bincount(codes, np.square(basis.q @ basis.t[at]))
+        shares = clusters.sums(np.square(basis.q @ basis.t[at]))
         effective.append((float(shares.sum() ** 2 / (shares @ shares)), design.coefficients[at].name))
     least, name = min(effective, default=(count, ""))
     if least < _FEWEST_EFFECTIVE:

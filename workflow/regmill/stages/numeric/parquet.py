@@ -19,7 +19,11 @@ from regmill.records.codec import decode
 from regmill.records.computed import reads_time
 from regmill.records.datasets import CONTEXT, DATA, Context
 
-_KEPT_IN_MEMORY_BYTES = 16_000_000
+_ENCODINGS = {pa.bool_(): "PLAIN", pa.int64(): "DELTA_BINARY_PACKED"}  # the quickest, with the writing counted
+_WRITTEN_AT_ONCE = 1 << 21
+# A path in the store names its content, so nothing that is kept under one can go stale.
+_KEPT_BYTES = 100_000_000
+_kept: dict[tuple[str, str], Any] = {}  # by path and name, the latest last
 
 
 def to_parquet(columns: dict[str, Any]) -> Callable[[str], None]:
@@ -28,10 +32,11 @@ def to_parquet(columns: dict[str, Any]) -> Callable[[str], None]:
     # A column that is declared to have no nulls is written and read in half the time.
     table = pa.table(arrays, pa.schema(pa.field(name, one.type, one.null_count > 0) for name, one in arrays.items()))
     texts = [field.name for field in table.schema if pa.types.is_large_string(field.type)]
+    encodings = {field.name: _ENCODINGS[field.type] for field in table.schema if field.type in _ENCODINGS}
+    options = {"use_dictionary": texts, "column_encoding": encodings, "write_statistics": False, "store_schema": False}
 
     def write(path: str) -> None:
-        with _opened(path, "wb") as file:
-            options = {"use_dictionary": texts, "write_statistics": False, "store_schema": False}
+        with pa.BufferedOutputStream(_opened(path, "wb"), _WRITTEN_AT_ONCE) as file:
             pq.write_table(table, file, compression="none", write_batch_size=1 << 15, **options)
 
     return write
@@ -99,18 +104,23 @@ def _read_stored(path: str, names: list[str], known: dict[str, None]) -> pd.Data
         wanted[name] = find_column(name, known)
         if fault_column(wanted[name]) in stored:
             wanted[fault_column(name)] = fault_column(wanted[name])
-    small = os.path.getsize(path) < _KEPT_IN_MEMORY_BYTES
-    columns = _whole(path) if small else read_parquet(path, list(dict.fromkeys(wanted.values())))
+    columns = _shared_columns(path, list(dict.fromkeys(wanted.values())))
     return pd.DataFrame({name: columns[source] for name, source in wanted.items()}, copy=False)
 
 
-# A path in the store names its content, so these cannot go stale.
+def _shared_columns(path: str, names: list[str]) -> dict[str, Any]:
+    """One model after another reads the same ones."""
+    columns = {name: _kept.pop((path, name)) for name in names if (path, name) in _kept}
+    if missing := [name for name in names if name not in columns]:
+        columns |= read_parquet(path, missing)
+    _kept.update({(path, name): column for name, column in columns.items()})
+    excess = sum(column.nbytes for column in _kept.values()) - _KEPT_BYTES if missing else 0
+    while excess > 0:
+        excess -= _kept.pop(next(iter(_kept))).nbytes
+    return columns
+
+
 @lru_cache(maxsize=8)
 def names_in(path: str) -> dict[str, None]:
     with _opened(path) as file:
         return dict.fromkeys(pq.read_schema(file).names)
-
-
-@lru_cache(maxsize=2)
-def _whole(path: str) -> dict[str, Any]:
-    return read_parquet(path, list(names_in(path)))
