@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from regmill.engine import results_folder
 from regmill.engine.build import Build
 from regmill.engine.workspace import Workspace
 from support import BIN, ROOT, Project, needs, sample
@@ -151,3 +152,29 @@ def test_without_fork_and_in_an_ascii_locale(project, expected):
     prepare(project).build(env=plain)
     assert project.results() == expected
     assert r"Qu\xe9bec" in project.run("show", "drawn", env=plain)
+
+
+def test_a_build_neither_reads_its_results_back_nor_loads_a_database(project):
+    report = "import sys; from regmill.engine import results_folder as r; from regmill.cli.main import run_here\n"
+    report += "read = r.file_checksum; r.file_checksum = lambda path: print('read', path) or read(path)\n"
+    report += "run_here(['build']); print('sqlalchemy' in sys.modules)"
+    project.configure(sample(), models={"m": {"formula": "y ~ a"}})
+    said = project.run("-c", report, program="python", env={"CI": "true"})
+    assert "read " not in said and "False" in said.split() and project.number("models.m.k") == 2
+
+
+def test_a_large_result_that_comes_back_from_the_cache_has_a_new_time(project, monkeypatch):
+    monkeypatch.setattr(results_folder, "_LINKED_BYTES", 0)
+    file = project.root / "results/models/m/observations.parquet"
+    project.configure(sample(), models={"m": {"formula": "y ~ a"}}).compute()
+    os.utime(file, (0, 0))
+    for formula in ("y ~ b", "y ~ a"):
+        before = file.stat().st_mtime_ns
+        project.configure(sample(), models={"m": {"formula": formula}}).compute()
+        assert file.stat().st_nlink == 2 and file.stat().st_mtime_ns >= before
+
+
+def test_snakemakes_own_arguments_can_choose_its_database(project):
+    project.configure(sample(), models={"m": {"formula": "y ~ a"}})
+    project.run("build", "--", "--persistence-backend", "db")
+    assert project.number("models.m.k") == 2 and list(project.root.glob(".snakemake/*.db"))

@@ -69,11 +69,12 @@ class UserFile(NamedTuple):
     path: str  # as the config has it
     location: str
     sha256: str
+    checksum: str  # which is quicker to test
 
     def read(self) -> bytes:
         """Provided that it is still the file that the build was planned for."""
         content = Path(self.location).read_bytes()
-        if hashlib.sha256(content).hexdigest() != self.sha256:
+        if checksum(content) != self.checksum:
             raise Problem(f"{self.path} changed during the build. Build again.")
         return content
 

@@ -83,7 +83,7 @@ def _from_data(file: Path, root: Path) -> dict[str, bytes]:
     inside = file.resolve().is_relative_to(root.resolve())
     path = Path(os.path.relpath(file.resolve(), root.resolve())).as_posix() if inside else f"data/{file.name}"
     try:
-        content = UserFile(str(file), str(file), file_digests(str(file))[0]).read()
+        content = UserFile(str(file), str(file), *file_digests(str(file))).read()
         source = read_file(io.BytesIO(content), file.name, Reading())
         config, deck = first_project(path, source.reading, typed_table(source, Reading()))
     except Problem as problem:

@@ -10,7 +10,7 @@ from typing import Any
 from regmill import limits
 from regmill.config.text import decode
 from regmill.config.yaml_tree import Tree, YamlError, read_yaml
-from regmill.files import UserFile
+from regmill.files import UserFile, checksum
 from regmill.problems import ConfigPath, Problem, UsageError, suggest
 
 _LISTS = ("documents", "claims")
@@ -66,7 +66,7 @@ class Merged:
             text = decode(content := Path(location).read_bytes())
         except (OSError, Problem) as error:
             raise Problem(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-        self.included.append(UserFile(path, location, hashlib.sha256(content).hexdigest()))
+        self.included.append(UserFile(path, location, hashlib.sha256(content).hexdigest(), checksum(content)))
         self.add(text, path, depth)
 
     def _locate(self, name: str, includer: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from regmill.data.header import Header, Kinds
 from regmill.data.numbers import among, matches, spell
 from regmill.data.options import Reading
 from regmill.data.source import Cells, Source
+from regmill.data.threads import each_column
 from regmill.privacy import private
 from regmill.problems import Problem, listing
 
@@ -27,8 +29,8 @@ def cut_table(
 ) -> Source:
     """Drops what is not data from the rows below the header. `short` marks rows that lack fields."""
     file_rows = np.arange(len(columns[0].texts)) + header.body + 1
-    blank = _rows_equal_to([""] * len(names), columns)
-    repeated = _rows_equal_to(names, columns) & ~blank
+    blank, repeated = each_column(partial(_rows_equal_to, columns), [[""] * len(names), names], len(file_rows))
+    repeated &= ~blank
     notes, totals = ([], []) if reading.last_row else _footer(columns, blank, header.numeric, short)
     keep = ~(blank | repeated)
     keep[notes + totals] = False
@@ -97,7 +99,8 @@ def _refuse_row_of_codes(first: pa.ChunkedArray, file_rows: np.ndarray, marks: S
     """Near either end of the first column, a word among dates, or one with a colon, labels no observation."""
     count = len(first)
     ends = np.unique(np.r_[: min(count, 30), max(count - 30, 0) : count])
-    texts = pc.utf8_trim_whitespace(first.take(ends).combine_chunks().fill_null(""))
+    cells = pa.chunked_array([*first[:30].chunks, *first[max(count - 30, 30) :].chunks], first.type)
+    texts = pc.utf8_trim_whitespace(cells.combine_chunks().fill_null(""))
     timed = are_dates(texts) | matches(texts, "^(1[5-9]|20)[0-9]{2}((0[1-9]|1[0-2])([0-3][0-9])?)?$")
     timed |= [is_period(text) for text in texts.to_pylist()]
     worded = matches(texts, r"^\pL") & ~timed & ~spell(texts).missing & ~among(texts, marks)
@@ -123,7 +126,7 @@ def _totals_kept(first: pa.ChunkedArray, file_rows: np.ndarray) -> list[str]:
     return [f"row {listing(rows)} of the file is labelled as a total, and was kept. A filter or skip_rows: drops it"]
 
 
-def _rows_equal_to(cells: list[str], columns: list[Cells]) -> np.ndarray:
+def _rows_equal_to(columns: list[Cells], cells: list[str]) -> np.ndarray:
     equal = np.ones(len(columns[0].texts), bool)
     for cell, column in zip(cells, columns, strict=True):
         texts = column.texts if equal.all() else column.texts.filter(equal)

@@ -122,6 +122,7 @@ class ResultsFolder:
             Path(partial).write_bytes(content)
         else:
             copy_or_link(content, partial)
+            os.utime(partial)  # a link has the time of the cached file, and a user's rule would not see that it changed
         os.replace(partial, target)
 
     def withdraw(self, paths: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from regmill import limits
 from regmill.config.load import Project, load_project
 from regmill.config.text import decode
 from regmill.engine.workspace import Workspace
-from regmill.files import UserFile, digest_or_none, file_digests, stamp
+from regmill.files import UserFile, checksum, digest_or_none, file_digests, stamp
 from regmill.problems import Problem, UsageError, suggest
 from regmill.stages.protocol import NotReady
 
@@ -29,14 +29,15 @@ class Snapshot:
             self.read(path)
         if path in self.unusable:
             raise Problem(self.unusable[path])
-        return UserFile(path, self.workspace.path(path), str(self.digests[path]))
+        digest = str(self.digests[path])
+        return UserFile(path, self.workspace.path(path), digest, self.checksums[digest])
 
     def read(self, path: str) -> None:
         stamped, digest = stamp(location := self.workspace.path(path)), None
         self.unusable.pop(path, None)
         try:
-            digest, checksum = file_digests(location)
-            self.checksums[digest] = checksum
+            digest, quick = file_digests(location)
+            self.checksums[digest] = quick
         except FileNotFoundError:
             folder = Path(location).parent
             names = sorted(os.listdir(folder)) if folder.is_dir() else []
@@ -68,10 +69,12 @@ def take_snapshot(workspace: Workspace) -> tuple[Snapshot, Project]:
         text = decode(content := Path(location).read_bytes())
     except (OSError, Problem) as error:
         raise UsageError(f"{config}: {getattr(error, 'strerror', None) or error}") from None
-    snapshot.digests[config] = hashlib.sha256(content).hexdigest()
+    snapshot.digests[config] = digest = hashlib.sha256(content).hexdigest()
+    snapshot.checksums[digest] = checksum(content)
     project = load_project(text, config, workspace.root)
     for file in project.included:
         snapshot.read(file.path)
         if snapshot.digests[file.path] != file.sha256:  # saved since it was loaded
             snapshot.digests[file.path], snapshot.stamps[file.path] = file.sha256, None
+            snapshot.checksums[file.sha256] = file.checksum
     return snapshot, project

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -133,9 +134,11 @@ def _source(spec: Spec, origin: Origin) -> "Source":
 
     if spec.statsmodels:
         return read_bundled(spec.statsmodels)
-    if not (file := origin.file):
-        file = UserFile("the download", download(str(origin.url), str(spec.file), origin.downloads), str(spec.file))
-    return read_file(io.BytesIO(file.read()), f"data{spec.suffix}", spec.reading)
+    if origin.file:
+        file = io.BytesIO(origin.file.read())
+    else:
+        file = io.BytesIO(Path(download(str(origin.url), str(spec.file), origin.downloads)).read_bytes())
+    return read_file(file, f"data{spec.suffix}", spec.reading)
 
 
 def _numbers(view: View, task: AnyTask) -> Json:

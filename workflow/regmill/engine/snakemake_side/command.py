@@ -41,10 +41,11 @@ class Call:
 CALL: ContextVar[Call | None] = ContextVar("the call that the rules are read for", default=None)
 
 
-def load_snakemake() -> None:
+def load_snakemake(takes_arguments: bool = False) -> None:
     with deferred("requests"):  # for Snakefiles on the web
         import smart_open  # noqa: F401
-    from snakemake import api
+    with contextlib.nullcontext() if takes_arguments else insides.without_sql():
+        from snakemake import api
 
     for plugins in (api.ExecutorPluginRegistry, api.SchedulerPluginRegistry):
         plugins()  # it looks through every installed package, once
@@ -86,7 +87,7 @@ def _snakefile(build: Build) -> str:
 
 def call_snakemake(build: Build, targets: list[str], cores: int, passed_on: list[str]) -> Call:
     """In a thread, where Snakemake leaves the signals alone, so that Ctrl-C need not wait for running jobs."""
-    load_snakemake()
+    load_snakemake(takes_arguments=bool(passed_on))
     call = Call(build, only_due=not passed_on)
     job = (build.workspace, Path(_snakefile(build)), [f"{build.results.name}/{target}" for target in targets], cores)
     run: Callable[[], bool] = partial(_execute, *job)

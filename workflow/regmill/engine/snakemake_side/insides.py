@@ -1,9 +1,12 @@
 """All that regmill takes from Snakemake beyond its documented interface. tests/engine fails if any of it changes."""
 
+import contextlib
 import functools
 import os
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from regmill.engine.rule_chain import OwnJob, recipe_digest
@@ -13,6 +16,31 @@ _SCRIPT = re.compile(r"""[^\s'"=;|&<>()]+\.(?:py|r|do|jl|sh|m|sas|sps|rmd|qmd|sq
 _OTHER_VARIABLE = re.compile(r"(?<!\{)\{(?!\{|input|output|params|wildcards|threads|log|resources)")
 _MOST_JOBS = 10_000
 _USUAL_JOBS_PER_SECOND = 100
+_KNOWN_WITHOUT_SQL = "9.27."
+
+
+@contextlib.contextmanager
+def without_sql() -> Iterator[None]:
+    """Half of Snakemake's start goes to SQLAlchemy, for a store of metadata that only its own arguments can choose.
+
+    The usual store takes nothing from it but the base of one record, for which pydantic's own serves.
+    """
+    import snakemake
+    from pydantic import BaseModel, Field
+
+    stand_ins: dict[str, Any] = {
+        "sqlalchemy": SimpleNamespace(Column=str, JSON=None),
+        "sqlmodel": SimpleNamespace(SQLModel=BaseModel, Field=lambda sa_column, **rest: Field(**rest)),
+        "snakemake.persistence.db": SimpleNamespace(DbPersistence=None),
+    }
+    if not snakemake.__version__.startswith(_KNOWN_WITHOUT_SQL) or stand_ins.keys() & sys.modules.keys():
+        stand_ins = {}
+    sys.modules.update(stand_ins)
+    try:
+        yield
+    finally:
+        for name in stand_ins:
+            del sys.modules[name]
 
 
 def force(workflow: Any, files: Iterable[str]) -> None:
@@ -28,6 +56,16 @@ def start_only_from(workflow: Any, rules: Iterable[str]) -> None:
 def mark_no_starts(workflow: Any) -> None:
     """Snakemake writes and deletes a file for each output, to know of a job that was cut short. The ledger knows."""
     workflow.persistence.started = lambda *_, **__: None
+
+
+def touch_no_outputs(workflow: Any) -> None:
+    """Snakemake gives each output a new time, after which regmill would have to read it again to trust it."""
+    check = workflow.dag.check_and_touch_output
+
+    async def only_check(job: Any, **options: Any) -> None:
+        await check(job, **options | {"no_touch": True, "check_output_mtime": False})
+
+    workflow.dag.check_and_touch_output = only_check
 
 
 def leave_outputs_in_place(rules: Iterable[Any]) -> None:

@@ -26,6 +26,7 @@ class Schedule:
         build.own_rules.were_read = True
         if only_due and not build.own_rules.due:
             insides.mark_no_starts(workflow)
+            insides.touch_no_outputs(workflow)
 
     def _forced_jobs(self) -> set[str]:
         """Those that --forcerun and the like ask to have computed again. A cluster job is told through a file."""
