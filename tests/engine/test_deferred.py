@@ -30,6 +30,14 @@ def test_a_class_is_always_the_real_one(library):
     assert Shape is sys.modules[library].Shape
 
 
+def test_a_workers_artists_lack_only_their_help():
+    code = "from regmill.engine import worker; worker._preload(3); from matplotlib import artist, patches\n"
+    code += "box = patches.Rectangle((0, 0), 1, 1); box.set(lw=3)\n"
+    code += "print(box.get_linewidth(), 'hatch' in patches.Rectangle.__init__.__doc__, 'hatch' in artist.kwdoc(box))"
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert said.split() == ["3.0", "False", "True"]
+
+
 def test_a_worker_starts_without_what_it_seldom_uses():
     code = "import sys; from regmill.engine import worker; worker._preload(3); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

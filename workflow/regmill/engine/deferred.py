@@ -55,3 +55,19 @@ def deferred(*names: str) -> Iterator[None]:
         yield
     finally:
         withdraw()
+
+
+@contextlib.contextmanager
+def without_artists_help() -> Iterator[None]:
+    """matplotlib lists each class's properties in its docstrings, which is half of the time of its imports."""
+    from matplotlib import artist
+
+    writers = ((artist, "kwdoc"), (artist.Artist, "_update_set_signature_and_docstring"))
+    usual = [(owner, name, vars(owner)[name]) for owner, name in writers if name in vars(owner)]
+    try:
+        for owner, name, _ in usual:
+            setattr(owner, name, lambda *_: "")
+        yield
+    finally:
+        for owner, name, writer in usual:
+            setattr(owner, name, writer)

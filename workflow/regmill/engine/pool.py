@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # The number of threads changes the last digits of a result, and Snakemake already runs one job per core.
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Arrow gives back at once what one stage freed. glibc keeps some, as asking anew costs a sixth of a large fit.
-_ALLOCATORS = {"MIMALLOC_PURGE_DELAY": "0", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "300000000"}
+_ALLOCATORS = {"MIMALLOC_PURGE_DELAY": "0", "MALLOC_MMAP_THRESHOLD_": "33000000", "MALLOC_TRIM_THRESHOLD_": "300000000"}
 _ALLOCATORS["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # and takes it in large pages
 FOR_DATA, FOR_MODELS, FOR_FIGURES = 1, 2, 3  # how much a worker has to have imported
 _KILLED = "its worker was killed, most likely for want of memory. Try fewer --cores, or a smaller model."

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from regmill.engine.deferred import deferred
+from regmill.engine.deferred import deferred, without_artists_help
 from regmill.engine.pool import FOR_FIGURES, FOR_MODELS
 
 # An order starts with its depth: how many of these it needs. A copy need not wait for those that it does not.
@@ -46,7 +46,8 @@ def _preloading() -> Iterator[int]:
     for depth, modules in enumerate(_PRELOADED):
         for module in modules:
             gc.disable()  # collecting during imports finds nothing, and costs a tenth of their time
-            with contextlib.suppress(Exception), deferred(*_SELDOM_USED):  # the stage that needs it says what is wrong
+            brief = without_artists_help if depth + 1 == FOR_FIGURES else contextlib.nullcontext
+            with contextlib.suppress(Exception), deferred(*_SELDOM_USED), brief():  # a stage will say what is wrong
                 importlib.import_module(module)
             gc.freeze()
             gc.enable()
