@@ -49,10 +49,12 @@ def test_shared_work_follows_the_content():
     assert shared_effects(codes, weights) is shared_effects([codes[0].copy()], weights.copy())
     assert shared_effects(codes, weights).totals[0] != shared_effects(codes, weights[::-1]).totals[0]
     labels = pd.Series(np.random.default_rng(0).integers(0, 50, 30_000), dtype=float).mask(lambda x: x == 7)
-    for one in (labels, labels[::-1], labels.fillna(0).astype(int), labels.sort_values()):
+    texts = labels.astype("str")
+    for one in (labels, labels[::-1], labels.fillna(0).astype(int), labels.sort_values(), texts, texts[1:], texts[:-1]):
         codes, distinct = groups.sorted_codes(one)
         expected = pd.factorize(one, sort=True)
         assert (codes == expected[0]).all() and distinct.equals(expected[1])
+    assert groups.factorised(texts)[0] is groups.factorised(pd.Index(texts))[0]
 
 
 @pytest.mark.parametrize("formula", ["y ~ a + b + g", "y ~ 0 + a + b", "y ~ a + b | g"])

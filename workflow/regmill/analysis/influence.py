@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regmill.analysis.crowds import largest_rows
 from regmill.config.estimators import Offer
 from regmill.estimators.covariance import FULL_LEVERAGE
 from regmill.estimators.fit import Fit
-from regmill.estimators.groups import Partition, is_nested
+from regmill.estimators.groups import is_nested, partition_of
 
 _REFITTED_CELLS = 3_000_000  # rows times groups that may be spent on refits
 _LEAST_REFITS, _SMALL_MOVE = 3, 0.2  # the latter in standard errors
@@ -44,9 +45,11 @@ def measure_influence(fit: Fit) -> Influence:
                 studentized /= sigma_without
         spare *= fit.dispersion * (fit.k + fit.absorbed)
         cooks, scaled = np.divide(pulled, spare, out=pulled), np.divide(deleted, sigma_without, out=deleted)
+        del spare, remaining, sigma_without  # before the largest array is made
         dfbetas = fit.basis.along(t / np.linalg.norm(t, axis=1, keepdims=True))
         dfbetas *= scaled
-    return Influence(standardized, studentized, cooks, scaled * np.sqrt(leverage), dfbetas)
+        scaled *= np.sqrt(leverage)
+    return Influence(standardized, studentized, cooks, scaled, dfbetas)
 
 
 def first_order_shifts(fit: Fit) -> np.ndarray:
@@ -67,12 +70,12 @@ def coefficients_without_groups(fit: Fit, groups: np.ndarray) -> np.ndarray:
     absorbed = fit.effects.codes if fit.effects else ()
     if fit.offers(Offer.SUM_OF_SQUARES) and all(is_nested(own, groups) for own in absorbed):
         return _downdate_each(fit, groups)
-    partition, errors = Partition(groups), np.where(fit.errors > 0, fit.errors, np.inf)
-    shifts = (fit.basis.t / errors[:, None]) @ partition.sums(fit.scores()[:, : fit.k]).T
+    partition, errors = partition_of(groups), np.where(fit.errors > 0, fit.errors, np.inf)
+    shifts = (fit.basis.t / errors[:, None]) @ fit.scores_by(partition).T[: fit.k]
     moves = np.fmax.reduce(np.abs(shifts), initial=0)
-    without, spent = np.full((len(moves), fit.k), np.nan), 0
-    for rank, group in enumerate(np.argsort(-moves, kind="stable")):
-        spent += fit.cost_without(int(partition.sizes[group])) + fit.n // 4
+    without, spent = np.full((len(moves), fit.k), np.nan), 0.0
+    for rank, group in enumerate(largest_rows(moves, _REFITTED_CELLS * 4 // fit.n + _LEAST_REFITS + 1)):
+        spent += fit.cost_without(int(partition.sizes[group])) + fit.n / 4
         # The first order ranks small moves rightly, and can understate a large one.
         if spent > _REFITTED_CELLS and rank >= (_LEAST_REFITS if moves[group] > _SMALL_MOVE else 1):
             break

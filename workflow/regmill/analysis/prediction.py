@@ -9,7 +9,8 @@ from regmill.config.columnwise import as_text, kind_of
 from regmill.config.estimators import Offer
 from regmill.config.formula import factors_in, names_in, term_name
 from regmill.config.names import find_column, tidy
-from regmill.estimators.covariance import critical_value, leverages
+from regmill.estimators.basis import leverages
+from regmill.estimators.covariance import critical_value
 from regmill.estimators.fit import Fit, Points
 from regmill.privacy import private
 from regmill.problems import Problem, listing, suggest

@@ -23,7 +23,7 @@ def are_plain_integers(texts: pa.ChunkedArray) -> bool:
     return not any(
         ((content == ord(".")) | (content | 0x20 == ord("e"))).any()
         or (ends - starts).max() > _LONGEST_EXACT
-        or ((content[starts] == ord("0")) & (ends - starts > 1)).any()
+        or ((content.take(starts) == ord("0")) & (ends - starts > 1)).any()
         for content, starts, ends in _chunks(texts)
     )
 
@@ -32,6 +32,6 @@ def have_equal_decimals(texts: pa.ChunkedArray) -> bool:
     back = None  # from a cell's end to its point
     for content, starts, ends in _chunks(texts):
         back = back or ends[0] - content[: ends[0]].tobytes().rfind(b".")
-        if (ends - starts).min() < back or (content[ends - back] != ord(".")).any():
+        if (ends - starts).min() < back or (content.take(ends - back) != ord(".")).any():
             return False
     return True

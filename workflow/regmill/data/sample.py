@@ -1,6 +1,7 @@
 """The rows that a model uses."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,8 @@ def draw_sample(frame: pd.DataFrame, model: ModelSpec, checks_levels: bool = Tru
             excluded |= matched & eligible
     candidates = eligible & ~excluded
     refuse_faults(frame if candidates.all() else frame[candidates], model.complete)
-    present = {name: ~frame[name].array.isna() for name in model.complete}
-    usable = np.logical_and.reduce(list(present.values()))
+    absent = {name: frame[name].array.isna() for name in model.complete}
+    usable = ~reduce(np.logical_or, absent.values(), np.zeros(len(frame), bool))
     if name := model.weights:
         with blame("weights"):
             weights = Evaluator(frame).numbers(Node("name", name))
@@ -50,6 +51,6 @@ def draw_sample(frame: pd.DataFrame, model: ModelSpec, checks_levels: bool = Tru
             usable = usable & (weights > 0)
     used = candidates & usable
     if not used.any():
-        gaps = ", ".join(f"{name} in {(~known & candidates).sum():,}" for name, known in present.items())
+        gaps = ", ".join(f"{name} in {(lacking & candidates).sum():,}" for name, lacking in absent.items())
         raise Problem(f"no row is usable. Of {counted(int(candidates.sum()), 'row')}, values are missing for {gaps}.")
-    return Sample(used, int((candidates & ~usable).sum()), int((excluded & usable).sum()))
+    return Sample(used, *(int(np.count_nonzero(rows)) for rows in (candidates & ~usable, excluded & usable)))

@@ -13,14 +13,16 @@ import numpy as np
 import scipy.linalg
 from scipy import sparse
 
-from regmill.estimators.groups import Partition, is_nested, recode
+from regmill.estimators.groups import Partition, is_nested, partition_of, recode
 from regmill.estimators.shared_work import Shelf, digest
+from regmill.estimators.sparse_product import product_where_filled
 from regmill.problems import Problem
 
 _LEVERAGE_LEVELS, _LEVERAGE_WORK = 3000, 3e9  # of the smaller sets; and those levels times the rows
 _DROPPED_ROWS = 300  # more than these leave by sweeping the others again
 _REMEMBERED_CELLS = 4_000_000
 _SHORT = 40  # levels of the smaller sets that one of the largest meets, up to which their system is quick to write out
+_INVERTED_WORK = 5000  # the cube of their levels, for each row, up to which inverting that system pays
 _DENSE = 0.15  # the share of all pairs of levels that have rows, from which a full matrix multiplies faster
 
 
@@ -88,10 +90,12 @@ class Effects:
             return sums / self.totals + centre
         from scipy.sparse.linalg import cg
 
-        shares, system, scale = self._written_out if often and self._is_short else self._as_operator
+        is_direct = often and self._is_short
+        shares, system, scale = self._written_out if is_direct else self._as_operator
         target = np.concatenate([own.sums(weighted) for own in self.others]) - sums @ shares
         floor = 1e-12 * np.sqrt(weighted @ centred)
-        rest, unfinished = cg(system, scale * target, rtol=1e-3 if roughly else 0.0, atol=floor, maxiter=20_000)
+        start = self._inverse @ target / scale if is_direct else None
+        rest, unfinished = cg(system, scale * target, start, rtol=1e-3 if roughly else 0.0, atol=floor, maxiter=20_000)
         if unfinished:
             raise Problem("the absorbed effects did not converge: few rows link their levels. Absorb fewer sets.")
         rest = scale * rest
@@ -146,7 +150,7 @@ class Effects:
     def _is_short(self) -> bool:
         rows, levels = len(self.first), sum(self.sizes) - len(self.totals)
         met = min(len(self.others) * rows / len(self.totals), levels)
-        return self.has_leverage and levels**2 <= rows and met <= _SHORT
+        return self.has_leverage and levels**3 <= _INVERTED_WORK * rows and met <= _SHORT
 
     @property
     def has_leverage(self) -> bool:
@@ -163,15 +167,10 @@ class Effects:
             for one in self._stacked:
                 for other in self._stacked:
                     share += inverse[one, other]
-            order = np.argsort(self.first, kind="stable")
-            starts, step = np.append(0, np.cumsum(self.largest.sizes)), max(1, 200_000 // len(inverse))
-            for low in range(0, len(self.totals), step):
-                pulled = shares[low : low + step] @ inverse
-                rows = order[starts[low] : starts[min(low + step, len(self.totals))]]
-                local = self.first[rows] - low
-                reach = sum(pulled[local, own[rows]] for own in self._stacked)
-                weighted = reach if self.weights is None else reach * self.weights[rows]
-                share[rows] += (np.bincount(local, weighted) / self.totals[low : low + step])[local] - 2 * reach
+            pulled = product_where_filled(shares, inverse) if sparse.issparse(shares) else shares @ inverse
+            reach = reduce(operator.iadd, (pulled[self.first, own] for own in self._stacked))
+            sums = self.largest.sums(reach if self.weights is None else reach * self.weights)
+            share += self.largest.spread(sums / self.totals) - 2 * reach
         return share if self.weights is None else share * self.weights
 
     def is_quick_to_drop(self, count: int) -> bool:
@@ -216,4 +215,4 @@ _shelf = Shelf[Effects](1)
 def shared_effects(codes: Sequence[np.ndarray], weights: np.ndarray | None) -> Effects:
     """The same object for one model after another on the same groups."""
     key = (*map(digest, codes), None if weights is None else digest(weights))
-    return _shelf.get(key, len(codes[0]), lambda: Effects(list(map(Partition, codes)), weights))
+    return _shelf.get(key, len(codes[0]), lambda: Effects(list(map(partition_of, codes)), weights))

@@ -39,6 +39,10 @@ class Basis:
         return (self.factors[0] @ (self.factors[1] @ directions.T)).T
 
 
+def leverages(q: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", q, q)
+
+
 def standardise(
     matrix: np.ndarray, weights: np.ndarray | None, intercept: bool, copy: bool | None = True
 ) -> tuple[np.ndarray, ...]:

@@ -3,6 +3,7 @@
 One path serves every estimator: statsmodels' own HC1 to HC3 are silently HC0 for all but least squares.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from scipy import special
 from statsmodels.stats import sandwich_covariance
 
 from regmill.estimators.absorbed import Effects
-from regmill.estimators.groups import Partition, crossed, sorted_codes
+from regmill.estimators.groups import Partition, crossed, partition_of, sorted_codes
 from regmill.problems import Problem, counted
 
 LEVEL = 0.95
@@ -54,10 +55,6 @@ def sequence_in(rows: pd.DataFrame, time: str | None = None, unit: str | None = 
     return Sequence(order, np.append(False, (units[1:] == units[:-1]) & (units[1:] >= 0)))
 
 
-def leverages(q: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", q, q)
-
-
 def inflated(scores: np.ndarray, leverage: np.ndarray, kind: str) -> np.ndarray:
     """For HC2 and HC3."""
     if full := int((leverage > FULL_LEVERAGE).sum()):
@@ -72,14 +69,8 @@ def inflated(scores: np.ndarray, leverage: np.ndarray, kind: str) -> np.ndarray:
 def robust_covariance(scores: np.ndarray, errors: Errors, k: int, effects: Effects | None = None) -> np.ndarray:
     """`scores` already hold the bread of the sandwich. `k` parameters and the effects count in its correction."""
     n, width = scores.shape
-    if errors.groups is not None:
-        if errors.groups < 2:
-            raise Problem("all rows are in one cluster. Cluster on a column with many groups.", "se")
-        meat = sum(_of_clusters(scores, codes) for codes in errors.clusters)
-        if len(errors.clusters) > 1:
-            meat = _without_negative(meat - _of_clusters(scores, crossed(errors.clusters)))
-        k += effects.parameters_beside(errors.clusters) if effects else 0
-        return meat * (errors.groups / (errors.groups - 1) * (n - 1) / (n - k))
+    if errors.clusters:
+        return clustered_covariance(lambda partition: partition.sums(scores), errors, k, effects)
     if errors.sequence is not None:
         if errors.lags >= n:
             raise Problem(f"{errors.lags} lags need more than the {n} usable rows. Use fewer.", "se")
@@ -90,8 +81,20 @@ def robust_covariance(scores: np.ndarray, errors: Errors, k: int, effects: Effec
     return sandwich_covariance.S_white_simple(scores) * (n / (n - k) if errors.kind == "HC1" else 1)
 
 
-def _of_clusters(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    return sandwich_covariance.S_white_simple(Partition(codes).sums(scores))
+def clustered_covariance(
+    scores_by: Callable[[Partition], np.ndarray], errors: Errors, k: int, effects: Effects | None
+) -> np.ndarray:
+    if (groups := errors.groups or 0) < 2:
+        raise Problem("all rows are in one cluster. Cluster on a column with many groups.", "se")
+
+    def meat_of(codes: np.ndarray) -> np.ndarray:
+        return sandwich_covariance.S_white_simple(scores_by(partition_of(codes)))
+
+    n, meat = len(errors.clusters[0]), meat_of(errors.clusters[0])
+    if len(errors.clusters) > 1:
+        meat = _without_negative(meat + meat_of(errors.clusters[1]) - meat_of(crossed(errors.clusters)))
+    k += effects.parameters_beside(errors.clusters) if effects else 0
+    return meat * (groups / (groups - 1) * (n - 1) / (n - k))
 
 
 def _without_negative(covariance: np.ndarray) -> np.ndarray:

@@ -15,8 +15,15 @@ from scipy import special
 
 from regmill.config.estimators import Offer
 from regmill.estimators.absorbed import Effects
-from regmill.estimators.basis import Basis, orthonormalise
-from regmill.estimators.covariance import Errors, critical_value, inflated, leverages, robust_covariance
+from regmill.estimators.basis import Basis, leverages, orthonormalise
+from regmill.estimators.covariance import (
+    Errors,
+    clustered_covariance,
+    critical_value,
+    inflated,
+    robust_covariance,
+)
+from regmill.estimators.groups import Partition
 from regmill.estimators.model import Model, Rows
 from regmill.problems import Problem
 from regmill.records.models import PenaltyPath
@@ -277,7 +284,8 @@ class Fit(ABC):
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        return leverages(self.basis.q) + (self.effects.leverage if self.effects else 0)
+        leverage = leverages(self.basis.q)
+        return np.add(leverage, self.effects.leverage, out=leverage) if self.effects else leverage
 
     def unpredicted(self, columns: np.ndarray) -> np.ndarray:
         """What predicted effects of groups would leave of weighted columns, as they leave the residuals."""
@@ -293,9 +301,15 @@ class Fit(ABC):
         """What each row adds to the estimate, to first order: rows by parameters."""
         return self.basis.q * self.pearson[:, None]
 
+    def scores_by(self, partition: Partition) -> np.ndarray:
+        """Groups by parameters."""
+        return partition.sums(self.scores())
+
     def covariance_under(self, errors: Errors) -> np.ndarray:
         if errors.kind == "classical":
             return self.classical_covariance
+        if errors.clusters:
+            return clustered_covariance(self.scores_by, errors, self.k + len(self.estimate.ancillary), self.effects)
         scores = self.scores()
         if errors.kind in ("HC2", "HC3"):
             if not self.offers(Offer.INFLUENCE):

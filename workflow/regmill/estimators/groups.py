@@ -8,7 +8,7 @@ import pandas as pd
 
 from regmill.config.columnwise import Evaluator
 from regmill.config.formula import Term
-from regmill.estimators.shared_work import Shelf, digest
+from regmill.estimators.shared_work import Shelf, digest, digest_of_text
 
 _WORTH_KEEPING = 20_000  # rows
 _FIRST_ROWS = 2000  # which settle most questions
@@ -79,11 +79,23 @@ class Partition:
         return self._starts[group] + np.arange(self.sizes[group])
 
 
+_partitions = Shelf[Partition](3)
+
+
+def partition_of(codes: np.ndarray) -> Partition:
+    """The same object for one model after another."""
+    if len(codes) < _WORTH_KEEPING:
+        return Partition(codes)
+    return _partitions.get(digest(codes), len(codes), lambda: Partition(codes))
+
+
 def factorised(labels: pd.Index | pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Codes in the order of appearance, which must not be written to, and what they stand for."""
-    if len(labels) < _WORTH_KEEPING or labels.dtype.kind not in "if":
+    is_text = labels.dtype == "str"
+    if len(labels) < _WORTH_KEEPING or not (is_text or labels.dtype.kind in "if"):
         return labels.factorize()
-    return _shelf.get(digest(labels.to_numpy()), len(labels), labels.factorize)
+    key = digest_of_text(labels.array) if is_text else digest(labels.to_numpy())
+    return _shelf.get(key, len(labels), labels.factorize)
 
 
 def sorted_codes(labels: pd.Series) -> tuple[np.ndarray, pd.Index]:

@@ -45,7 +45,7 @@ class TwoStage(Projection):
 
     @cached_property
     def _outcome(self) -> np.ndarray:
-        return self.rows.within(self.design.outcome) * self.rows.root_weights
+        return self.rows.outcome_within if self.weights is None else self.rows.outcome_within * self.rows.root_weights
 
     @cached_property
     def basis(self) -> Basis:

@@ -7,6 +7,7 @@ import numpy as np
 from statsmodels.regression.linear_model import OLS, WLS, RegressionResults
 
 from regmill.estimators.fit import Estimate, Fit, Numbers
+from regmill.estimators.groups import Partition
 from regmill.estimators.model import Rows
 
 _EXACT = 1e-26  # a residual sum of squares this small beside the outcome's is rounding alone
@@ -22,6 +23,10 @@ class Projection(Fit):
             return self.effects.lost_products(columns, rows)
         part = np.column_stack([column[rows] for column in columns])
         return part.T @ part
+
+    def scores_by(self, partition: Partition) -> np.ndarray:
+        """A column at a time, so that the scores are never held."""
+        return np.array([partition.sums(column * self.pearson) for column in self.basis.q.T]).T
 
     def cost_without(self, count: int) -> int:
         if self.effects and not self.effects.is_quick_to_drop(count):
@@ -41,17 +46,13 @@ class Projection(Fit):
 class LeastSquares(Projection):
     other_parameters = 1
 
-    @cached_property
-    def _within(self) -> np.ndarray:
-        return self.rows.within(self.design.outcome)
-
     def _regression(self) -> Any:
         """statsmodels' results, on the basis."""
         q, intercept = self.basis.q, self.design.formula.intercept
         if self.weights is None:
-            model = OLS(self._within, q, hasconst=intercept)
+            model = OLS(self.rows.outcome_within, q, hasconst=intercept)
         else:
-            model = WLS(self._within, q / self.rows.root_weights[:, None], self.weights, hasconst=intercept)
+            model = WLS(self.rows.outcome_within, q / self.rows.root_weights[:, None], self.weights, hasconst=intercept)
         model.df_model, model.df_resid = self.k - intercept, self.df_resid
         if q.size < _TALL_CELLS:
             return model.fit()
@@ -74,8 +75,12 @@ class LeastSquares(Projection):
 
     @cached_property
     def linear(self) -> np.ndarray:
-        explained = self.basis.q @ self.estimate.on_basis / self.rows.root_weights
-        return explained + (self.design.outcome - self._within) if self.effects else explained
+        linear = self.basis.q @ self.estimate.on_basis
+        if self.weights is not None:
+            linear /= self.rows.root_weights
+        if self.effects:
+            linear += self.design.outcome - self.rows.outcome_within
+        return linear
 
     @cached_property
     def pearson(self) -> np.ndarray:
@@ -107,13 +112,13 @@ class LeastSquares(Projection):
 
 
 def total_squares(rows: Rows, centred: bool) -> float:
-    return rows.total((rows.outcome - np.average(rows.outcome, weights=rows.weights) * centred) ** 2)
+    return rows.variation if centred else rows.squares(rows.outcome)
 
 
 def explained_shares(fit: Fit, total: float, residual: float) -> Numbers:
     spare = (fit.n - fit.design.formula.has_constant) / fit.df_resid
     shares: Numbers = {"r2": 1 - residual / total, "r2_adj": 1 - residual / total * spare}
     if fit.effects:
-        within = fit.rows.total(fit.rows.within(fit.design.outcome) ** 2)
+        within = fit.rows.squares(fit.rows.outcome_within)
         shares["r2_within"] = 1 - residual / within if within > _EXACT_WITHIN * total else None
     return shares

@@ -13,7 +13,7 @@ from regmill.config.formula import Formula, parse_formula
 from regmill.estimators.absorbed import Effects, shared_effects
 from regmill.estimators.covariance import Errors, sequence_in
 from regmill.estimators.design import Design
-from regmill.estimators.groups import Grouping, recode
+from regmill.estimators.groups import Grouping, partition_of, recode
 from regmill.problems import Problem, blame
 from regmill.records.models import ModelSpec
 
@@ -54,6 +54,18 @@ class Rows:
 
     def total(self, values: np.ndarray) -> float:
         return float(values.sum() if self.weights is None else self.weights @ values)
+
+    def squares(self, values: np.ndarray) -> float:
+        return float(self.weigh(values) @ values)
+
+    @cached_property
+    def variation(self) -> float:
+        """The outcome's squares around its mean."""
+        return self.squares(self.outcome - np.average(self.outcome, weights=self.weights))
+
+    @cached_property
+    def outcome_within(self) -> np.ndarray:
+        return self.within(self.outcome)
 
     def within(self, values: np.ndarray) -> np.ndarray:
         """A column, or several, less what the absorbed effects explain."""
@@ -128,7 +140,8 @@ def informative_rows(spec: ModelSpec, frame: pd.DataFrame, keep_singletons: bool
             if nonzero is not None and (empty := np.bincount(codes, kept & nonzero) == 0).any():
                 zeros += int(np.count_nonzero(kept & empty[codes]))
                 kept &= ~empty[codes]
-            if not keep_singletons and (alone := np.bincount(codes, None if kept.all() else kept) == 1).any():
+            sizes = partition_of(codes).sizes if kept.all() else np.bincount(codes, kept)
+            if not keep_singletons and (alone := sizes == 1).any():
                 kept &= ~alone[codes]
     if not left:
         message = "the absorbed effects fit every row exactly, as each is alone in its group or among zeros."

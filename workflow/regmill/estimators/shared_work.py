@@ -4,13 +4,22 @@ from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 import numpy as np
+import pyarrow as pa
 import xxhash
+from pandas.api.extensions import ExtensionArray
 
 Made = TypeVar("Made")
 
 
 def digest(values: np.ndarray) -> bytes:
     return values.dtype.str.encode() + xxhash.xxh3_128_digest(np.ascontiguousarray(values).data)
+
+
+def digest_of_text(texts: ExtensionArray) -> Hashable:
+    return tuple(
+        (chunk.offset, len(chunk), *(xxhash.xxh3_128_digest(part or b"") for part in chunk.buffers()))
+        for chunk in pa.table({"texts": texts})[0].chunks
+    )
 
 
 class Shelf(Generic[Made]):

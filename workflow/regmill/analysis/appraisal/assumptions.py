@@ -9,10 +9,10 @@ from regmill.analysis.appraisal.examination import FEW_CLUSTERS, Examination
 from regmill.analysis.appraisal.trial import Sign, Trial
 from regmill.analysis.robustness import MOST_READ_LEVELS
 from regmill.config.formula import term_key
-from regmill.estimators.covariance import leverages
+from regmill.estimators.basis import leverages
 from regmill.estimators.design import is_dummy
 from regmill.estimators.fit import Numbers
-from regmill.estimators.groups import Partition
+from regmill.estimators.groups import partition_of
 from regmill.records.findings import Case, Finding, Grade, Remedy, Topic, finding, step
 
 WEAK_F = 10  # Staiger and Stock's rule
@@ -46,7 +46,7 @@ def _clusters(trial: Trial, numbers: Numbers) -> Iterator[Finding]:
         return
     # Carter, Schnepel and Steigerwald's effective number, which is small where few clusters are treated.
     design, basis = trial.fit.design, trial.basis
-    clusters, effective = Partition(min(trial.fit.model.errors.clusters, key=np.max)), []
+    clusters, effective = partition_of(min(trial.fit.model.errors.clusters, key=np.max)), []
     # No cluster's share is above its leverage.
     if clusters.sums(leverages(basis.q)).max() * _FEWEST_EFFECTIVE <= 1:
         return

@@ -13,8 +13,7 @@ from regmill.analysis.appraisal.layout import Layout, group_means
 from regmill.config.estimators import Offer
 from regmill.config.expression import Node, parse_expression, stored_names
 from regmill.config.formula import Formula, Term, factors_in, names_in, parse_formula
-from regmill.estimators.basis import Basis, orthonormalise
-from regmill.estimators.covariance import leverages
+from regmill.estimators.basis import Basis, leverages, orthonormalise
 from regmill.estimators.fit import Fit
 from regmill.estimators.model import Model, informative_rows
 from regmill.estimators.registry import fit_model

@@ -42,8 +42,8 @@ def diagnose(stored: StoredFit, spec: Questions) -> Product[Diagnosed]:
     numbers["predictions"] = _predictions(spec, fit)
     files = {name: csv_bytes(lines) for name, lines in fit.own_tables().items()}
     files |= _by_group(spec, fit, numbers) if spec.groups and fit.offers(Offer.REFITS) else {}
-    observations = _observations(frame, fit.design.outcome, fit.fitted) | _of_each_row(fit, numbers)
-    observations |= fit.own_observations()
+    measures = _of_each_row(fit, numbers)
+    observations = _observations(frame, fit.design.outcome, fit.fitted) | measures | fit.own_observations()
     positions = _named_rows(spec, frame)
     numbers["rows"] = {name: _row(fit, observations, position) for name, position in positions.items()}
     appraisal = appraise(fit, layout, spec.groups, stored.record.numbers | numbers, frame[ROW].array)

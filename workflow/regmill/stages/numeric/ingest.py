@@ -83,7 +83,8 @@ def _digest(frame: pd.DataFrame, name: str) -> str:
     values = frame[name]
     if (kind := kind_of(values)) == "number":
         numbers = values.to_numpy(float)
-        parts = [checksum(np.where(np.isnan(numbers), np.nan, numbers))]  # one bit pattern for every NaN
+        gaps = np.isnan(numbers)  # which all get one bit pattern
+        parts = [checksum(np.where(gaps, np.nan, numbers) if gaps.any() else np.ascontiguousarray(numbers))]
     else:
         codes, distinct = pd.factorize(values)
         parts = [checksum(codes), distinct.astype("str").tolist()]
@@ -95,7 +96,7 @@ def _digest(frame: pd.DataFrame, name: str) -> str:
 def _as_read(column: Column) -> Json:
     faults = () if column.faults is None else column.faults.dropna()
     kind = "period" if periods_in(column.values) else kind_of(column.values)
-    found = {"type": kind, "missing": int(column.values.isna().sum()) - len(faults)}
+    found = {"type": kind, "missing": int(np.count_nonzero(column.values.isna())) - len(faults)}
     if len(faults):
         found |= {"unreadable": len(faults), "first_unreadable": next(iter(faults))}
     return found | {key: given for key in ("label", "unit", "notes", "trouble") if (given := getattr(column, key))}
