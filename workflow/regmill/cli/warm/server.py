@@ -15,6 +15,8 @@ from typing import NamedTuple, NoReturn
 
 from regmill.cli.warm.address import BUSY, INTERRUPT, OUTDATED, READY
 from regmill.engine.pool import Pool
+from regmill.engine.workspace import DEFAULT_CONFIG, Workspace
+from regmill.files import stamp
 
 _IDLE_SECONDS = 300
 _OWN_LIBRARIES = (
@@ -44,6 +46,7 @@ class Server:
         self.root, self.path, self.listener, self.fingerprint = root, path, listener, fingerprint
         self.pool = Pool(cores)
         self._identity = self._where()
+        self._config_read: list[int] | None = None
 
     def _where(self) -> tuple[int, ...] | None:
         try:
@@ -130,10 +133,10 @@ class Server:
         load_snakemake()
         gc.freeze()
 
-    @staticmethod
-    def _learn(modules: list[str]) -> None:
+    def _learn(self, modules: list[str]) -> None:
         """What the last command had to load, the next finds loaded. A user's own modules may change, and are not."""
         from regmill.config.load import build_validators
+        from regmill.engine.snapshot import take_snapshot
         from regmill.present.report.page import compile_templates
 
         for name in modules:
@@ -142,6 +145,10 @@ class Server:
                     importlib.import_module(name)
         build_validators()
         compile_templates()
+        if (saved := stamp(os.path.join(self.root, DEFAULT_CONFIG))) != self._config_read:
+            self._config_read = saved
+            with contextlib.suppress(Exception):  # only its parsed formulas stay, each under its text
+                take_snapshot(Workspace(self.root, DEFAULT_CONFIG))
 
     def _carry_out(
         self, streams: list[int], reports: socket.socket, words: list[str], folder: str, environment: dict[str, str]
