@@ -30,6 +30,7 @@ _PRELOADED = (
         "matplotlib",
         "matplotlib.text",
         "matplotlib.axes",
+        "matplotlib.style",
         "regmill.stages.numeric.draw",
         "statsmodels.nonparametric.smoothers_lowess",
     ),
