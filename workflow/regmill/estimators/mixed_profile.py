@@ -21,9 +21,36 @@ class Solution(NamedTuple):
     sigma: float
     coefficients: np.ndarray
     information: np.ndarray  # of the coefficients, times sigma squared
-    factor: sparse.csc_array  # the random effects are this times spherical ones
+    transposed: sparse.csc_array  # of the factor
     system: Any  # the LU factors of the spherical effects' equations
     pulled: np.ndarray  # the spherical effects that fit each column, and then the outcome
+
+    @property
+    def factor(self) -> sparse.csr_array:
+        """The random effects are this times spherical ones."""
+        return self.transposed.T
+
+
+class _Equations:
+    """F'Z'ZF + I for the factor F. Where its entries lie is found once: scipy's products would be most of a search."""
+
+    def __init__(self, pattern: sparse.csr_array, zz: sparse.coo_array) -> None:
+        """Each entry of the pattern is a place in theta, from 1."""
+        left = pattern[zz.row].tocoo()
+        right = pattern[zz.col[left.row]].tocoo()
+        size, width, own = pattern.shape[0], int(pattern.data.max()) + 1, np.arange(pattern.shape[0])
+        rows, columns = np.append(left.col[right.row], own), np.append(right.col, own)
+        places, entries = np.unique(columns * size + rows, return_inverse=True)
+        pairs = np.append(left.data[right.row] * width + right.data, 0 * own)
+        values = np.append(zz.data[left.row[right.row]], np.ones(size))
+        self._pattern, self._terms = pattern, sparse.csr_array((values, (entries, pairs)), (len(places), width**2))
+        self._matrix = sparse.csc_array((np.ones(len(places)), (places % size, places // size)), pattern.shape)
+
+    def at(self, theta: np.ndarray) -> tuple[sparse.csc_array, sparse.csc_array]:
+        """F', and the equations, which the next call overwrites."""
+        values, pattern = np.append(1.0, theta), self._pattern
+        self._matrix.data = self._terms @ np.outer(values, values).ravel()
+        return sparse.csc_array((values[pattern.data], pattern.indices, pattern.indptr), pattern.shape), self._matrix
 
 
 class Profile:
@@ -44,12 +71,11 @@ class Profile:
             raise Problem("the model fits exactly, which leaves nothing for random effects. Take them out.")
         both, z = np.column_stack([x, residuals / self.scale]), self.z
         z = z if rows.weights is None else sparse.diags_array(rows.root_weights) @ z
-        self.gram, self.crossed, self.zz = both.T @ both, z.T @ both, (z.T @ z).tocsc()
+        self.gram, self.crossed = both.T @ both, z.T @ both
         self.diagonal = np.concatenate([np.equal(*np.tril_indices(len(turn))) for turn in self.turns])
         numbered = zip(self.sizes, self.triangles(np.arange(1.0, len(self.diagonal) + 1)), strict=True)
         blocks = [sparse.kron(sparse.eye_array(size), sparse.coo_array(own), "coo") for size, own in numbered]
-        self.pattern = sparse.block_diag(blocks, "csc")
-        self.identity = sparse.eye_array(self.zz.shape[0], format="csc")
+        self.equations = _Equations(sparse.block_diag(blocks, "csr", int), (z.T @ z).tocoo())
 
     def spread(self, terms: tuple[RandomColumns, ...]) -> sparse.csr_array:
         """A column for each random effect. A row of an unknown group, with code -1, has none."""
@@ -70,11 +96,9 @@ class Profile:
         return found
 
     def at(self, theta: np.ndarray) -> Solution:
-        factor = self.pattern.copy()
-        factor.data = theta[self.pattern.data.astype(int) - 1]
-        equations = (factor.T @ (self.zz @ factor) + self.identity).tocsc()
+        transposed, equations = self.equations.at(theta)
         system = splu(equations, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
-        crossed = factor.T @ self.crossed
+        crossed = transposed @ self.crossed
         pulled = system.solve(crossed)
         left = self.gram - crossed.T @ pulled
         change = np.linalg.solve(left[:-1, :-1], left[:-1, -1])
@@ -83,7 +107,7 @@ class Profile:
         deviance += np.linalg.slogdet(left[:-1, :-1])[1] if self.restricted else 0
         pulled[:, -1] = (pulled[:, -1] - pulled[:, :-1] @ change) * self.scale
         sigma, coefficients = variance**0.5 * self.scale, self.start + change * self.scale
-        return Solution(float(deviance), sigma, coefficients, left[:-1, :-1], factor, system, pulled)
+        return Solution(float(deviance), sigma, coefficients, left[:-1, :-1], transposed, system, pulled)
 
     def loglik(self, solution: Solution) -> float:
         return float(self.log_weights - solution.deviance) / 2 - self.count * float(np.log(self.scale))
