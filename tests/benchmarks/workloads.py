@@ -102,7 +102,10 @@ one_model("truncated", SMALL, LARGE, **LIMITED, family="truncated", filter="y > 
 one_model("absorbed", SMALL, LARGE, 5_000_000, formula=f"{formula()} | group", se={"cluster": "group"})
 one_model("instrumented", SMALL, LARGE, dataset={"derive": {"w": "x3 + x4"}}, formula=f"{formula(3)} | w ~ x4")
 one_model("mixed, with slopes", SMALL, 100_000, formula=f"{formula()} + (1 + x0 | group)")
-one_model("GARCH", SMALL, 100_000, dataset=AMOUNTS, order_by="t", variance={"garch": [1, 1]})
+SPELLS = {"derive": {"t": "row_number()", "change": "y * (1 + abs(t % 100 - 50) / 10)"}}
+one_model(
+    "GARCH", SMALL, 100_000, dataset=SPELLS, formula=formula(5, "change"), order_by="t", variance={"garch": [1, 1]}
+)
 one_model("hypotheses", SMALL, LARGE, hypotheses={"ratio": "x0 / x2", "joint": ["x1 == 0", "x3 == 0"]})
 one_model("clustered errors", SMALL, LARGE, se={"cluster": "group"})
 one_model("Newey-West errors", SMALL, LARGE, se={"hac": 8})

@@ -194,6 +194,15 @@ def test_exports_read_back_with_their_labels(project):
     assert project.compute().results() == files
 
 
+def test_a_sheet_keeps_days_times_early_dates_and_gaps(project):
+    rows = ["2020-03-01,2020-03-01 08:30,1850-01-02,1", ",,,2", "2021-12-31,2021-12-31 23:59,1999-01-02,"]
+    project.write("data/d.csv", "\n".join(["day,moment,early,x", *rows]))
+    project.configure(dataset={"export": "xlsx"}).compute()
+    sheet = pd.read_excel(project.root / "results/datasets/d/data.xlsx", engine="calamine")
+    assert sheet.iloc[2, :3].tolist() == [pd.Timestamp("2021-12-31"), pd.Timestamp("2021-12-31 23:59"), "1999-01-02"]
+    assert sheet.iloc[1].isna().tolist() == [True, True, True, False] and sheet.x.count() == 2
+
+
 @pytest.mark.parametrize(
     ("datasets", "words"),
     [

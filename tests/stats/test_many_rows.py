@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats import diagnostic
 
-from regmill.analysis import auxiliary, collinearity, inference
+from regmill.analysis import auxiliary, collinearity, inference, summaries
 from regmill.estimators import absorbed, groups
 from regmill.estimators.absorbed import Effects, shared_effects
 from regmill.present.keys import flatten
@@ -137,3 +137,11 @@ def test_columns_that_are_kept_for_the_next_model_stay_within_their_bound(projec
     assert 0 < sum(column.nbytes for column in parquet._kept.values()) <= 3 * 8 * 80
     for name, text in formulas.items():
         assert project.number(f"models.{name}.r2") == pytest.approx(smf.ols(text, frame).fit().rsquared)
+
+
+def test_autocorrelations_pair_rows_by_their_times_across_gaps():
+    random = np.random.default_rng(4)
+    periods, values = random.choice(90, 50, replace=False), random.normal(size=50)
+    series = pd.Series(values - values.mean(), periods).reindex(range(90))
+    expected = np.array([(series * series.shift(lag)).sum() for lag in range(13)])
+    assert summaries.autocorrelations(values, periods, 12) == pytest.approx(expected / expected[0])

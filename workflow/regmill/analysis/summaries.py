@@ -85,10 +85,10 @@ def autocorrelations(values: np.ndarray, periods: np.ndarray, lags: int) -> np.n
     """From lag 0, between rows whose `periods` differ by the lag. As R's acf, where no period is absent."""
     order = np.argsort(periods)
     centred, periods = (values - values.mean())[order], periods[order]
-    found = []
-    for lag in range(lags + 1):
-        later = np.minimum(np.searchsorted(periods, periods + lag), len(periods) - 1)
-        paired = periods[later] == periods + lag
-        found.append(centred[paired] @ centred[later[paired]])
+    found = np.zeros(lags + 2)  # the last for all that are further apart
+    for rows in range(min(lags + 1, len(values))):  # no period repeats, so rows that far apart are no nearer in time
+        earlier, later = slice(len(values) - rows), slice(rows, None)
+        apart = np.minimum(periods[later] - periods[earlier], lags + 1)
+        found += np.bincount(apart, centred[earlier] * centred[later], lags + 2)
     with np.errstate(invalid="ignore"):
-        return np.array(found) / found[0]
+        return found[:-1] / found[0]

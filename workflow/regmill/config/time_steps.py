@@ -62,7 +62,8 @@ def _ordinals(periods: list[Period]) -> np.ndarray:
 
 
 def _by_common_step(ordinals: np.ndarray, name: str) -> np.ndarray:
-    gaps = np.diff(np.unique(ordinals))
+    gaps = np.diff(np.sort(ordinals))
+    gaps = gaps[gaps > 0]
     step = np.gcd.reduce(gaps) or 1
     if len(gaps) and gaps.min() > step:
         raise _no_step(name)

@@ -21,6 +21,7 @@ from regmill.problems import Problem
 Columns = dict[str, Column]
 _NO_PARTICULAR_TIME = datetime(2000, 1, 1)
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+_FIRST_DAY_IN_EXCEL = pd.Timestamp("1900-03-01")
 _STATA_PERIODS = {"half": "th", "quarter": "tq", "month": "tm"}
 
 
@@ -41,7 +42,7 @@ def _values(columns: Columns, factors: bool = False) -> pd.DataFrame:
 
 def _as_csv(frame: pd.DataFrame) -> bytes:
     def inert(texts: pd.Series) -> pd.Series:  # a spreadsheet would run these as formulas
-        return texts.mask(texts.str.contains(r"^\s*(?:[=@]|[-+].*[(|!])", na=False), "'" + texts)
+        return texts.str.replace(r"^(\s*(?:[=@]|[-+].*[(|!]))", r"'\1", regex=True)
 
     texts = [inert(values) if kind_of(values) == "text" else as_text(values) for _, values in frame.items()]
     header = inert(pd.Series(frame.columns, dtype="str")).tolist()
@@ -53,27 +54,34 @@ def _csv(columns: Columns) -> dict[str, bytes]:
 
 
 def _xlsx(columns: Columns) -> dict[str, bytes]:
+    """pandas' to_excel takes over twice as long, and lets a text such as {=1+1} become a formula."""
+    from xlsxwriter import Workbook
+
     frame, file = _values(columns), io.BytesIO()
     if len(frame) > _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
         raise Problem(f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns at most. Export a csv.")
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    for name, values in frame.items():
-        if kind_of(values) == "date" and (values.min() < pd.Timestamp("1900-03-01") or not values.count()):
-            frame[name] = as_text(values)  # Excel has no earlier dates
-        elif kind_of(values) == "date" and values.dt.normalize().equals(values):
-            frame[name] = values.dt.date
-    with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
-        writer.book.set_properties({"created": _NO_PARTICULAR_TIME})
-        for sheet, content in (("data", frame), ("codebook", _codebook(columns))):
-            # Even with strings_to_formulas off, XlsxWriter takes {=...} for an array formula.
-            writer.book.add_worksheet(sheet).add_write_handler(str, _write_text)
-            content.to_excel(writer, sheet_name=sheet, index=False, freeze_panes=(1, 0))
-            writer.sheets[sheet].autofit()
+    with Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"created": _NO_PARTICULAR_TIME})
+        for name, content in (("data", frame), ("codebook", _codebook(columns))):
+            (sheet := book.add_worksheet(name)).freeze_panes(1, 0)
+            for place, (heading, values) in enumerate(content.items()):
+                sheet.write_string(0, place, heading)
+                _fill_column(book, sheet, place, values.reset_index(drop=True).dropna())
+            sheet.autofit()
     return {"data.xlsx": file.getvalue()}
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
-    return sheet.write_string(row, column, text, *style) if text else None
+def _fill_column(book: Any, sheet: Any, place: int, values: pd.Series) -> None:
+    kind, style = kind_of(values), None
+    if kind == "number":
+        write = sheet.write_number
+    elif kind == "date" and values.min() >= _FIRST_DAY_IN_EXCEL:
+        shown = "YYYY-MM-DD" if values.dt.normalize().equals(values) else "YYYY-MM-DD HH:MM:SS"
+        write, style = sheet.write_datetime, book.add_format({"num_format": shown})
+    else:
+        write, values = sheet.write_string, as_text(values)
+    for row, value in zip((values.index + 1).tolist(), values.tolist(), strict=True):
+        write(row, place, value, style)
 
 
 def _dta(columns: Columns) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ _NORMAL_95 = 1.959963984540054
 
 
 def repeats(periods: np.ndarray) -> bool:
-    return len(np.unique(periods)) < len(periods)
+    return not np.diff(np.sort(periods)).all()
 
 
 def correlations_of(values: np.ndarray, periods: np.ndarray, lags: int | None, partial: bool) -> np.ndarray:
