@@ -58,11 +58,10 @@ def measure(name: str, draw: random.Random, floor: bool) -> tuple[float, float]:
         peer = seconds([os.environ.get("RSCRIPT", "Rscript"), str(PEER), name, *formulas], project)
         if peer == math.inf:
             sys.exit("the R peer failed: docs/performance.md lists its packages")
-        if floor:
-            return peer, seconds([sys.executable, str(PEER.with_name("floor.py"))], project)
-        ours = seconds([str(Path(os.environ.get("VENV", ".venv")).resolve() / "bin/regmill"), "build"], project)
+        build = [str(Path(os.environ.get("VENV", ".venv")).resolve() / "bin/regmill"), "build"]
+        ours = seconds([sys.executable, str(PEER.with_name("floor.py")), *formulas] if floor else build, project)
         if ours < math.inf:
-            fitted = json.loads((project / "results/numbers.json").read_text())["models"]
+            fitted = json.loads((project / ("floor.json" if floor else "results/numbers.json")).read_text())["models"]
             for model, slope in zip(models, (project / "slopes.txt").read_text().split(), strict=True):
                 if not math.isclose(fitted[model]["terms"]["x0"]["estimate"], float(slope), rel_tol=1e-4):
                     sys.exit(f"{name}: regmill and R disagree on {model}")
@@ -73,11 +72,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--floor", action="store_true", help="time the absorbed workload's reading and writing alone")
+    parser.add_argument("--floor", action="store_true", help="time the absorbed workload in bare NumPy, unchecked")
     args, short = parser.parse_args(), []
     if args.floor:
         peer, least = measure("absorbed", random.Random(args.seed), floor=True)
-        print(f"absorbed      R {peer:6.2f} s  without any statistics {least:6.2f} s")
+        print(f"absorbed      R {peer:6.2f} s  bare NumPy {least:6.2f} s  {peer / least:.2f}x")
         return 0
     for name in args.workloads:
         (peer, ours), goal = measure(name, random.Random(args.seed), floor=False), WORKLOADS[name][-1]
