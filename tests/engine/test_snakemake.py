@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from regmill.engine import results_folder
 from regmill.engine.build import Build
 from regmill.engine.workspace import Workspace
 from support import BIN, ROOT, Project, needs, sample
@@ -163,15 +162,21 @@ def test_a_build_neither_reads_its_results_back_nor_loads_a_database(project):
     assert "read " not in said and "False" in said.split() and project.number("models.m.k") == 2
 
 
-def test_a_large_result_that_comes_back_from_the_cache_has_a_new_time(project, monkeypatch):
-    monkeypatch.setattr(results_folder, "_LINKED_BYTES", 0)
-    file = project.root / "results/models/m/observations.parquet"
-    project.configure(sample(), models={"m": {"formula": "y ~ a"}}).compute()
-    os.utime(file, (0, 0))
-    for formula in ("y ~ b", "y ~ a"):
-        before = file.stat().st_mtime_ns
-        project.configure(sample(), models={"m": {"formula": formula}}).compute()
-        assert file.stat().st_nlink == 2 and file.stat().st_mtime_ns >= before
+def test_a_rule_sees_large_data_and_results_that_come_back_from_the_cache(project):
+    rule = "import regmill\n\ninclude: regmill.RULES\n"
+    for name, file, column in (
+        ("data", ".regmill/build/data/d.parquet", "v"),
+        ("result", "results/models/m/observations.parquet", "observed"),
+    ):
+        rule += f'rule {name}:\n    input: "{file}"\n    output: "{name}.txt"\n    run:\n        import pandas\n'
+        rule += f'        open(output[0], "w").write(str(round(pandas.read_parquet(input[0]).{column}.mean())))\n'
+    project.write("Snakefile", rule)
+    for centre in (10, 20, 10):
+        dataset = {"simulate": {"rows": 90_000, "seed": 1}, "derive": dict.fromkeys("uvw", f"normal({centre}, 1)")}
+        project.configure(datasets={"d": dataset}, models={"m": {"formula": "v ~ u"}}).build()
+        assert (project.root / ".regmill/build/data/d.parquet").stat().st_nlink == 2
+        snakemake(project, "--cores", "1", "data.txt", "result.txt")
+        assert project.read("data.txt") == project.read("result.txt") == str(centre)
 
 
 def test_snakemakes_own_arguments_can_choose_its_database(project):

@@ -122,7 +122,6 @@ class ResultsFolder:
             Path(partial).write_bytes(content)
         else:
             copy_or_link(content, partial)
-            os.utime(partial)  # a link has the time of the cached file, and a user's rule would not see that it changed
         os.replace(partial, target)
 
     def withdraw(self, paths: Iterable[str]) -> None:
@@ -185,6 +184,7 @@ def copy_or_link(stored: str, target: str) -> None:
     """An edit to a linked file in place reaches the cache too, where the checksum catches it."""
     with contextlib.suppress(OSError):  # not every file system has links
         if os.path.getsize(stored) > _LINKED_BYTES:
+            os.utime(stored)  # or a user's rule would not see that the target has changed
             return os.link(stored, target)
     shutil.copyfile(stored, target)
     return None
