@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats import diagnostic
 
 from regmill.analysis import auxiliary, collinearity, inference, summaries
-from regmill.estimators import absorbed, groups
+from regmill.estimators import absorbed, groups, mixed_profile
 from regmill.estimators.absorbed import Effects, shared_effects
 from regmill.present.keys import flatten
 from regmill.stages.numeric import parquet
@@ -145,3 +145,23 @@ def test_autocorrelations_pair_rows_by_their_times_across_gaps():
     series = pd.Series(values - values.mean(), periods).reindex(range(90))
     expected = np.array([(series * series.shift(lag)).sum() for lag in range(13)])
     assert summaries.autocorrelations(values, periods, 12) == pytest.approx(expected / expected[0])
+
+
+def test_a_mixed_model_too_large_to_lay_out_gives_the_same_fit(project, monkeypatch):
+    def numbers():
+        frame = sample(400).assign(school=np.arange(400) % 20, year=np.arange(400) // 50)
+        frame["y"] += np.sin(frame.school) * (1 + frame.a) + np.cos(frame.school * 3) + np.sin(frame.year)
+        model = project.fit(frame, "y ~ a + (1 + a | school) + (1 | year)", weights="c")
+        return model["loglik"], model["terms"]["a"]["se"]
+
+    laid_out = numbers()
+    monkeypatch.setattr(mixed_profile, "_MOST_LAID_OUT", 0)
+    monkeypatch.setattr(mixed_profile._Equations, "_lay_out", None)
+    project.forget(".regmill")
+    assert numbers() == pytest.approx(laid_out, rel=1e-5)
+
+
+def test_of_rows_that_tie_but_for_rounding_the_first_is_named(project):
+    frame = sample(40).assign(a=np.tile([-0.7, 0.3, 1.3, 0.3], 10))
+    assert project.fit(frame, "y ~ a")["influence"]["leverage_max_row"] == "1"
+    assert project.fit(frame.assign(a=0.6 - frame.a), "y ~ a")["influence"]["leverage_max_row"] == "1"

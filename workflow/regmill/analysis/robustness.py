@@ -96,9 +96,7 @@ def _extreme(values: np.ndarray, axis: int | None) -> Any:
 
 
 def _largest(values: np.ndarray) -> int | None:
+    """Of those that tie but for rounding, the first, so that the last digits do not choose."""
     sizes = np.abs(values)
-    if not np.isnan(sizes[best := int(sizes.argmax())]):
-        return best
-    sizes = np.fmax(sizes, -1)
-    best = int(sizes.argmax())
-    return best if sizes[best] >= 0 else None
+    largest = np.fmax.reduce(sizes)
+    return None if np.isnan(largest) else int((sizes >= largest * (1 - 1e-8)).argmax())

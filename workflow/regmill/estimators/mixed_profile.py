@@ -13,6 +13,7 @@ from regmill.estimators.basis import invert_triangle
 from regmill.estimators.model import RandomColumns, Rows
 from regmill.problems import Problem
 
+_MOST_LAID_OUT = 300_000  # products, each of which takes some 100 bytes
 _STEP = 1e-4  # of central differences: wider than scipy's, as rounding in the deviance grows with theta
 
 
@@ -32,10 +33,17 @@ class Solution(NamedTuple):
 
 
 class _Equations:
-    """F'Z'ZF + I for the factor F. Where its entries lie is found once: scipy's products would be most of a search."""
+    """F'Z'ZF + I for the factor F. Each entry of F's pattern is a place in theta, from 1."""
 
     def __init__(self, pattern: sparse.csr_array, zz: sparse.coo_array) -> None:
-        """Each entry of the pattern is a place in theta, from 1."""
+        self._pattern, self._zz = pattern, zz.tocsr()
+        reach = np.diff(pattern.indptr).astype(float)
+        is_small = reach[zz.row] @ reach[zz.col] <= _MOST_LAID_OUT
+        self._layout = self._lay_out(zz) if is_small else None
+
+    def _lay_out(self, zz: sparse.coo_array) -> tuple[sparse.csc_array, sparse.csr_array]:
+        """Where its entries lie, and how each follows from products of theta. scipy would find that at every step."""
+        pattern = self._pattern
         left = pattern[zz.row].tocoo()
         right = pattern[zz.col[left.row]].tocoo()
         size, width, own = pattern.shape[0], int(pattern.data.max()) + 1, np.arange(pattern.shape[0])
@@ -43,14 +51,18 @@ class _Equations:
         places, entries = np.unique(columns * size + rows, return_inverse=True)
         pairs = np.append(left.data[right.row] * width + right.data, 0 * own)
         values = np.append(zz.data[left.row[right.row]], np.ones(size))
-        self._pattern, self._terms = pattern, sparse.csr_array((values, (entries, pairs)), (len(places), width**2))
-        self._matrix = sparse.csc_array((np.ones(len(places)), (places % size, places // size)), pattern.shape)
+        matrix = sparse.csc_array((np.ones(len(places)), (places % size, places // size)), pattern.shape)
+        return matrix, sparse.csr_array((values, (entries, pairs)), (len(places), width**2))
 
     def at(self, theta: np.ndarray) -> tuple[sparse.csc_array, sparse.csc_array]:
-        """F', and the equations, which the next call overwrites."""
+        """F', and the equations, which the next call may overwrite."""
         values, pattern = np.append(1.0, theta), self._pattern
-        self._matrix.data = self._terms @ np.outer(values, values).ravel()
-        return sparse.csc_array((values[pattern.data], pattern.indices, pattern.indptr), pattern.shape), self._matrix
+        transposed = sparse.csc_array((values[pattern.data], pattern.indices, pattern.indptr), pattern.shape)
+        if self._layout is None:
+            return transposed, (transposed @ (self._zz @ transposed.T) + sparse.eye_array(pattern.shape[0])).tocsc()
+        matrix, terms = self._layout
+        matrix.data = terms @ np.outer(values, values).ravel()
+        return transposed, matrix
 
 
 class Profile:
