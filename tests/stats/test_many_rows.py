@@ -165,3 +165,12 @@ def test_of_rows_that_tie_but_for_rounding_the_first_is_named(project):
     frame = sample(40).assign(a=np.tile([-0.7, 0.3, 1.3, 0.3], 10))
     assert project.fit(frame, "y ~ a")["influence"]["leverage_max_row"] == "1"
     assert project.fit(frame.assign(a=0.6 - frame.a), "y ~ a")["influence"]["leverage_max_row"] == "1"
+
+
+def test_levels_that_few_rows_link_are_solved_without_long_iteration(monkeypatch):
+    monkeypatch.setattr(absorbed, "_MOST_STEPS", 3)
+    rows = np.arange(1200)
+    codes, column = [rows // 4, (rows + 1) // 8], np.random.default_rng(5).normal(size=1200)
+    dummies = np.hstack([np.eye(own.max() + 1)[own] for own in codes])
+    effects = shared_effects(codes, None)
+    assert effects.at(effects.solve(column)) == pytest.approx(dummies @ np.linalg.lstsq(dummies, column)[0], abs=1e-8)

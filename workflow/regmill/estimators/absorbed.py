@@ -19,6 +19,7 @@ from regmill.estimators.sparse_product import product_where_filled
 from regmill.problems import Problem
 
 _LEVERAGE_LEVELS, _LEVERAGE_WORK = 3000, 3e9  # of the smaller sets; and those levels times the rows
+_MOST_STEPS = 20_000
 _DROPPED_ROWS = 300  # more than these leave by sweeping the others again
 _REMEMBERED_CELLS = 4_000_000
 _SHORT = 40  # levels of the smaller sets that one of the largest meets, up to which their system is quick to write out
@@ -44,6 +45,7 @@ class Effects:
         self.largest, *self.others = (sets[index] for index in self.order)
         self.first, self.totals = self.largest.codes, self.largest.totals(weights)
         self.parameters = sum(self.sizes) - len(sets) + 1
+        self._rest = sum(self.sizes) - self.largest.count  # the levels of the smaller sets
         self._ends = np.cumsum([self.sizes[index] for index in self.order])[:-1]
         self._known: dict[bytes, np.ndarray] = {}
 
@@ -90,16 +92,19 @@ class Effects:
             return sums / self.totals + centre
         from scipy.sparse.linalg import cg
 
-        is_direct = often and self._is_short
-        shares, system, scale = self._written_out if is_direct else self._as_operator
-        target = np.concatenate([own.sums(weighted) for own in self.others]) - sums @ shares
-        floor = 1e-12 * np.sqrt(weighted @ centred)
-        start = self._inverse @ target / scale if is_direct else None
-        rest, unfinished = cg(system, scale * target, start, rtol=1e-3 if roughly else 0.0, atol=floor, maxiter=20_000)
-        if unfinished:
-            raise Problem("the absorbed effects did not converge: few rows link their levels. Absorb fewer sets.")
-        rest = scale * rest
-        return np.concatenate([sums / self.totals + centre - shares @ rest, rest])
+        own_sums = np.concatenate([own.sums(weighted) for own in self.others])
+        tolerance = {"rtol": 1e-3 if roughly else 0.0, "atol": 1e-12 * np.sqrt(weighted @ centred)}
+        # Where few rows link the levels, iterating soon costs more than the inverse.
+        for is_direct in (True,) if often and self._is_short else (False, True) if self.has_leverage else (False,):
+            shares, system, scale = self._written_out if is_direct else self._as_operator
+            target = own_sums - sums @ shares
+            start = self._inverse @ target / scale if is_direct else None
+            steps = self._steps_for_inverse if self.has_leverage and not is_direct else _MOST_STEPS
+            rest, unfinished = cg(system, scale * target, start, maxiter=steps, **tolerance)
+            if not unfinished:
+                rest = scale * rest
+                return np.concatenate([sums / self.totals + centre - shares @ rest, rest])
+        raise Problem("the absorbed effects did not converge: few rows link their levels. Absorb fewer sets.")
 
     @cached_property
     def _stacked(self) -> list[np.ndarray]:
@@ -109,7 +114,7 @@ class Effects:
 
     def _pairs(self) -> tuple[sparse.coo_array, sparse.sparray, np.ndarray]:
         """How the largest set's levels are shared among the rest, and the weight in each pair of the rest."""
-        size = sum(self.sizes) - len(self.totals)
+        size = self._rest
         weights = np.ones(len(self.first)) if self.weights is None else self.weights
 
         def pairs(sets: list[tuple[np.ndarray, np.ndarray]], values: np.ndarray, height: int) -> sparse.coo_array:
@@ -147,16 +152,23 @@ class Effects:
         )
 
     @property
+    def _met(self) -> float:
+        """At most how many levels of the smaller sets one of the largest meets, on average."""
+        return min(len(self.others) * len(self.first) / len(self.totals), self._rest)
+
+    @property
     def _is_short(self) -> bool:
-        rows, levels = len(self.first), sum(self.sizes) - len(self.totals)
-        met = min(len(self.others) * rows / len(self.totals), levels)
-        return self.has_leverage and levels**3 <= _INVERTED_WORK * rows and met <= _SHORT
+        return self.has_leverage and self._rest**3 <= _INVERTED_WORK * len(self.first) and self._met <= _SHORT
+
+    @property
+    def _steps_for_inverse(self) -> int:
+        """As many as take about as long."""
+        return int(20 + self._met + self._rest**3 / (40 * len(self.first) + 500_000))
 
     @property
     def has_leverage(self) -> bool:
         """Its cost grows with the rows times the levels of all sets but the largest."""
-        levels = sum(self.sizes) - len(self.totals)
-        return levels <= _LEVERAGE_LEVELS and levels * len(self.first) <= _LEVERAGE_WORK
+        return self._rest <= _LEVERAGE_LEVELS and self._rest * len(self.first) <= _LEVERAGE_WORK
 
     @cached_property
     def leverage(self) -> np.ndarray:
