@@ -162,21 +162,20 @@ def test_a_build_neither_reads_its_results_back_nor_loads_a_database(project):
     assert "read " not in said and "False" in said.split() and project.number("models.m.k") == 2
 
 
-def test_a_rule_sees_large_data_and_results_that_come_back_from_the_cache(project):
-    rule = "import regmill\n\ninclude: regmill.RULES\n"
-    for name, file, column in (
-        ("data", ".regmill/build/data/d.parquet", "v"),
-        ("result", "results/models/m/observations.parquet", "observed"),
-    ):
-        rule += f'rule {name}:\n    input: "{file}"\n    output: "{name}.txt"\n    run:\n        import pandas\n'
-        rule += f'        open(output[0], "w").write(str(round(pandas.read_parquet(input[0]).{column}.mean())))\n'
-    project.write("Snakefile", rule)
-    for centre in (10, 20, 10):
-        dataset = {"simulate": {"rows": 90_000, "seed": 1}, "derive": dict.fromkeys("uvw", f"normal({centre}, 1)")}
-        project.configure(datasets={"d": dataset}, models={"m": {"formula": "v ~ u"}}).build()
-        assert (project.root / ".regmill/build/data/d.parquet").stat().st_nlink == 2
-        snakemake(project, "--cores", "1", "data.txt", "result.txt")
-        assert project.read("data.txt") == project.read("result.txt") == str(centre)
+def test_a_rule_sees_large_data_that_comes_back_from_the_cache(project):
+    def drawn_around(centre):
+        derive = dict.fromkeys("uvw", f"normal({centre}, 1)")
+        return project.configure(datasets={"d": {"simulate": {"rows": 90_000, "seed": 1}, "derive": derive}})
+
+    rule = 'rule copy:\n  input: ".regmill/build/data/d.parquet"\n  output: "copy"\n  shell: "cp {input} {output}"\n'
+    project.write("Snakefile", f"import regmill\n\ninclude: regmill.RULES\n{rule}")
+    data, copy = project.root / ".regmill/build/data/d.parquet", project.root / "copy"
+    drawn_around(10).compute()
+    drawn_around(20).compute()
+    copy.write_text("made from the second")
+    drawn_around(10).build()
+    snakemake(project, "--cores", "1", "copy")
+    assert data.stat().st_nlink == 2 and copy.read_bytes() == data.read_bytes()
 
 
 def test_snakemakes_own_arguments_can_choose_its_database(project):

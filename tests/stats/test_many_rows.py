@@ -149,7 +149,7 @@ def test_autocorrelations_pair_rows_by_their_times_across_gaps():
 
 def test_a_mixed_model_too_large_to_lay_out_gives_the_same_fit(project, monkeypatch):
     def numbers():
-        frame = sample(400).assign(school=np.arange(400) % 20, year=np.arange(400) // 50)
+        frame = sample(400).assign(school=np.arange(400) % 8, year=np.arange(400) // 50)
         frame["y"] += np.sin(frame.school) * (1 + frame.a) + np.cos(frame.school * 3) + np.sin(frame.year)
         model = project.fit(frame, "y ~ a + (1 + a | school) + (1 | year)", weights="c")
         return model["loglik"], model["terms"]["a"]["se"]
