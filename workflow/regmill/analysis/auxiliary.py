@@ -34,10 +34,9 @@ def added_powers(fit: Fit, predictors: list[np.ndarray]) -> Added:
         _rescale(values, fit, out=power)
     np.square(powers[1], out=powers[0])
     powers[1] *= powers[0]
+    np.square(powers[2:], out=powers[2:])
     whole = np.zeros(len(powers))
     for place, power in enumerate(powers):
-        if place > 1:
-            power *= power
         weighted = power * root if np.ndim(root) else power
         whole[place] = weighted @ weighted
         if fit.effects:

@@ -14,7 +14,6 @@ from regmill.config.formula import term_name
 from regmill.estimators.basis import orthonormalise
 from regmill.estimators.design import Design
 from regmill.estimators.fit import Fit
-from regmill.estimators.least_squares import total_squares
 from regmill.problems import Problem
 from regmill.records.models import Search as Rules
 
@@ -152,7 +151,7 @@ class Search:
         if self.rules.criterion != "adj_r2":
             return float(self.score(loss, k))
         n = self.candidates.n
-        return 1 - loss / (n - k) / (total_squares(self.candidates.rows, True) / (n - 1))
+        return 1 - loss / (n - k) / (self.candidates.rows.variation / (n - 1))
 
 
 def select_terms(fit: Fit, rules: Rules) -> tuple[Subset, list[Step]]:

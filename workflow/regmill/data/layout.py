@@ -99,8 +99,7 @@ def _refuse_row_of_codes(first: pa.ChunkedArray, file_rows: np.ndarray, marks: S
     """Near either end of the first column, a word among dates, or one with a colon, labels no observation."""
     count = len(first)
     ends = np.unique(np.r_[: min(count, 30), max(count - 30, 0) : count])
-    cells = pa.chunked_array([*first[:30].chunks, *first[max(count - 30, 30) :].chunks], first.type)
-    texts = pc.utf8_trim_whitespace(cells.combine_chunks().fill_null(""))
+    texts = pc.utf8_trim_whitespace(first.take(ends).combine_chunks().fill_null(""))
     timed = are_dates(texts) | matches(texts, "^(1[5-9]|20)[0-9]{2}((0[1-9]|1[0-2])([0-3][0-9])?)?$")
     timed |= [is_period(text) for text in texts.to_pylist()]
     worded = matches(texts, r"^\pL") & ~timed & ~spell(texts).missing & ~among(texts, marks)

@@ -53,4 +53,4 @@ def draw_sample(frame: pd.DataFrame, model: ModelSpec, checks_levels: bool = Tru
     if not used.any():
         gaps = ", ".join(f"{name} in {(lacking & candidates).sum():,}" for name, lacking in absent.items())
         raise Problem(f"no row is usable. Of {counted(int(candidates.sum()), 'row')}, values are missing for {gaps}.")
-    return Sample(used, *(int(np.count_nonzero(rows)) for rows in (candidates & ~usable, excluded & usable)))
+    return Sample(used, int(np.count_nonzero(candidates & ~usable)), int(np.count_nonzero(excluded & usable)))

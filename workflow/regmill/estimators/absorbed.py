@@ -94,12 +94,10 @@ class Effects:
 
         own_sums = np.concatenate([own.sums(weighted) for own in self.others])
         tolerance = {"rtol": 1e-3 if roughly else 0.0, "atol": 1e-12 * np.sqrt(weighted @ centred)}
-        # Where few rows link the levels, iterating soon costs more than the inverse.
-        for is_direct in (True,) if often and self._is_short else (False, True) if self.has_leverage else (False,):
+        for is_direct, steps in self._attempts(often):
             shares, system, scale = self._written_out if is_direct else self._as_operator
             target = own_sums - sums @ shares
             start = self._inverse @ target / scale if is_direct else None
-            steps = self._steps_for_inverse if self.has_leverage and not is_direct else _MOST_STEPS
             rest, unfinished = cg(system, scale * target, start, maxiter=steps, **tolerance)
             if not unfinished:
                 rest = scale * rest
@@ -151,19 +149,16 @@ class Effects:
             shares, (system.toarray() if sparse.issparse(system) else system) * np.outer(scale, scale), scale
         )
 
-    @property
-    def _met(self) -> float:
-        """At most how many levels of the smaller sets one of the largest meets, on average."""
-        return min(len(self.others) * len(self.first) / len(self.totals), self._rest)
-
-    @property
-    def _is_short(self) -> bool:
-        return self.has_leverage and self._rest**3 <= _INVERTED_WORK * len(self.first) and self._met <= _SHORT
-
-    @property
-    def _steps_for_inverse(self) -> int:
-        """As many as take about as long."""
-        return int(20 + self._met + self._rest**3 / (40 * len(self.first) + 500_000))
+    def _attempts(self, often: bool) -> list[tuple[bool, int]]:
+        """Whether each starts from the inverse, and how many steps it may take."""
+        if not self.has_leverage:
+            return [(False, _MOST_STEPS)]
+        rows, cube = len(self.first), self._rest**3
+        met = min(len(self.others) * rows / len(self.totals), self._rest)
+        if often and cube <= _INVERTED_WORK * rows and met <= _SHORT:
+            return [(True, _MOST_STEPS)]
+        # Where few rows link the levels, iterating is given up once it has cost about as much as the inverse.
+        return [(False, int(20 + met + cube / (40 * rows + 500_000))), (True, _MOST_STEPS)]
 
     @property
     def has_leverage(self) -> bool:

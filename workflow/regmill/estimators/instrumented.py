@@ -11,7 +11,7 @@ from regmill.estimators.basis import Basis, factorise, invert_triangle, orthonor
 from regmill.estimators.covariance import f_test, robust_covariance, wald
 from regmill.estimators.design import Design
 from regmill.estimators.fit import Estimate, Numbers
-from regmill.estimators.least_squares import Projection, explained_shares, total_squares
+from regmill.estimators.least_squares import Projection, explained_shares
 from regmill.problems import Problem, counted, listing
 
 _LEAST_CORRELATION = 1e-7  # canonical, between the predictors and the instruments
@@ -114,7 +114,7 @@ class TwoStage(Projection):
         return columns, columns - (columns @ self._instruments) @ self._instruments.T
 
     def measures(self) -> Numbers:
-        total = total_squares(self.rows, self.design.formula.has_constant)
+        total = self.rows.variation if self.design.formula.has_constant else self.rows.squares(self.rows.outcome)
         numbers = explained_shares(self, total, self.deviance) | {"rse": self.dispersion**0.5, "loglik": None}
         excluded, stages = self._instruments[:, -self._excluded :], {}
         for at, column, left in zip(self._endogenous, *self._first_stages, strict=True):

@@ -8,7 +8,6 @@ from statsmodels.regression.linear_model import OLS, WLS, RegressionResults
 
 from regmill.estimators.fit import Estimate, Fit, Numbers
 from regmill.estimators.groups import Partition
-from regmill.estimators.model import Rows
 
 _EXACT = 1e-26  # a residual sum of squares this small beside the outcome's is rounding alone
 _EXACT_WITHIN = 1e-20  # absorbed effects are found by iteration
@@ -86,7 +85,7 @@ class LeastSquares(Projection):
     def pearson(self) -> np.ndarray:
         residuals = (self.design.outcome - self.linear) * self.rows.root_weights
         if self.effects:
-            exact = residuals @ residuals <= _EXACT_WITHIN * total_squares(self.rows, True)
+            exact = residuals @ residuals <= _EXACT_WITHIN * self.rows.variation
         else:
             exact = residuals @ residuals <= _EXACT * (self.estimate.on_basis @ self.estimate.on_basis)
         return np.zeros(self.n) if exact else residuals
@@ -95,7 +94,7 @@ class LeastSquares(Projection):
         exact, constant = self.deviance == 0, self.design.formula.has_constant
         result = self.__dict__.pop("_result", None) or self._regression()
         explains = self.k > self.design.formula.intercept
-        total = total_squares(self.rows, True) if self.effects else float(result.ess + result.ssr)
+        total = self.rows.variation if self.effects else float(result.ess + result.ssr)
         numbers = explained_shares(self, total, float(result.ssr)) | {
             "rse": 0.0 if exact else float(np.sqrt(result.scale)),
             "loglik": None if exact else float(result.llf),
@@ -109,10 +108,6 @@ class LeastSquares(Projection):
             },
         }
         return numbers if explains else numbers | {"r2": 0.0, "r2_adj": 0.0}
-
-
-def total_squares(rows: Rows, centred: bool) -> float:
-    return rows.variation if centred else rows.squares(rows.outcome)
 
 
 def explained_shares(fit: Fit, total: float, residual: float) -> Numbers:

@@ -140,8 +140,10 @@ def informative_rows(spec: ModelSpec, frame: pd.DataFrame, keep_singletons: bool
             if nonzero is not None and (empty := np.bincount(codes, kept & nonzero) == 0).any():
                 zeros += int(np.count_nonzero(kept & empty[codes]))
                 kept &= ~empty[codes]
+            if keep_singletons:
+                continue
             sizes = partition_of(codes).sizes if kept.all() else np.bincount(codes, kept)
-            if not keep_singletons and (alone := sizes == 1).any():
+            if (alone := sizes == 1).any():
                 kept &= ~alone[codes]
     if not left:
         message = "the absorbed effects fit every row exactly, as each is alone in its group or among zeros."

@@ -10,7 +10,6 @@ from regmill.estimators.basis import standardise
 from regmill.estimators.design import Design
 from regmill.estimators.fit import Estimate, Fit, Numbers
 from regmill.estimators.folds import random_folds
-from regmill.estimators.least_squares import total_squares
 from regmill.problems import Problem, blame
 from regmill.records.models import PenaltyPath, Shrinkage
 
@@ -44,7 +43,7 @@ class Penalised(Fit):
         return {
             "k": int(np.count_nonzero(self.estimate.coefficients[1:])) + 1,
             "df_resid": None,
-            "r2": 1 - self.deviance / total_squares(self.rows, True),
+            "r2": 1 - self.deviance / self.rows.variation,
             "lambda": float(self.estimate.nuisance[0]),
         }
 
